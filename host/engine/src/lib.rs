@@ -27,4 +27,4 @@ pub use graph::Graph;
 pub use problem::{Place, Problem};
 pub use report::{Report, Status};
 pub use run::{Preview, Run, Settings, Stopper, clear_abandoned_runs, current_node_number, log_for_plugin};
-pub use task::{Element, Inputs, Task};
+pub use task::{Element, Inputs, Scope, Task, Usage, Value};

@@ -62,7 +62,7 @@ pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
 
 fn load(task: &TaskFile) -> Result<Task, Problem> {
     let params = task.params.iter().cloned().collect();
-    Task::load(&task.file, &Inputs { params, date: task.date, partition: task.partition })
+    Task::load(&task.file, &Inputs { params, date: task.date, partition: task.partition, ..Inputs::default() })
 }
 
 fn with_state(mut job: Job, state: State) -> Job {

@@ -24,7 +24,7 @@ pub(super) struct Member<'a> {
 
 /// Gives the definitions to the checker, and returns the rest.
 pub(super) fn read<'a>(root: &'a Element, checker: &mut Checker) -> Vec<Member<'a>> {
-    checker.options(&without_children(root), &grammar::task());
+    checker.options(&root.keeping(|_| false), &grammar::task());
     let mut members = Vec::new();
     for element in &root.children {
         match element.name.as_str() {
@@ -33,7 +33,7 @@ pub(super) fn read<'a>(root: &'a Element, checker: &mut Checker) -> Vec<Member<'
             "schema" => named_schema(element, checker),
             "description" => {}
             "phase" => {
-                let options = checker.options(&without_children(element), &grammar::phase());
+                let options = checker.options(&element.keeping(|_| false), &grammar::phase());
                 let phase = options.and_then(|options| options["number"].as_i64()).unwrap_or(i64::MAX);
                 members.extend(element.children.iter().filter_map(|child| member(child, phase, &[], checker)));
             }
@@ -41,12 +41,6 @@ pub(super) fn read<'a>(root: &'a Element, checker: &mut Checker) -> Vec<Member<'
         }
     }
     members
-}
-
-fn without_children(element: &Element) -> Element {
-    let Element { name, place, attributes, text, .. } = element;
-    let (name, place, attributes, text) = (name.clone(), place.clone(), attributes.clone(), text.clone());
-    Element { name, place, attributes, text, children: Vec::new() }
 }
 
 fn member<'a>(element: &'a Element, phase: i64, others: &[&str], checker: &mut Checker) -> Option<Member<'a>> {

@@ -38,7 +38,7 @@ impl Checker {
     pub fn path(&self, value: &Value) -> TaskPath {
         let given = value.text.trim();
         let is_stream = ["-", "/dev/stdin", "/dev/stdout", "/dev/fd/0", "/dev/fd/1"].contains(&given);
-        let folder = if value.from_command_line || is_stream { PathBuf::new() } else { self.folder.clone() };
+        let folder = if is_stream { PathBuf::new() } else { value.folder.as_ref().unwrap_or(&self.folder).clone() };
         TaskPath { folder, given: if is_stream { "-" } else { given }.into() }
     }
 
@@ -51,6 +51,12 @@ impl Checker {
     /// The options with their defaults filled in, if none has a mistake.
     pub fn options(&mut self, element: &Element, known: &[Opt]) -> Option<Map<String, Json>> {
         let mistakes_before = self.mistakes.len();
+        let (options, is_sound) = self.sound_options(element, known);
+        (is_sound && self.mistakes.len() == mistakes_before).then_some(options)
+    }
+
+    /// Those of the options that have no mistake, and whether that is all.
+    fn sound_options(&mut self, element: &Element, known: &[Opt]) -> (Map<String, Json>, bool) {
         let attributes = element.attributes.iter().map(|(name, value)| (name, &value.place));
         for (name, place) in attributes.chain(element.children.iter().map(|child| (&child.name, &child.place))) {
             if !known.iter().any(|option| option.name == *name) {
@@ -70,7 +76,7 @@ impl Checker {
                 }
             }
         }
-        (is_sound && self.mistakes.len() == mistakes_before).then_some(options)
+        (options, is_sound)
     }
 
     fn option(&mut self, element: &Element, option: &Opt) -> Result<Option<Json>, Refusal> {
@@ -118,11 +124,24 @@ impl Checker {
                 None => Ok(json!(value.text)),
             },
             Kind::Path | Kind::Source | Kind::Target if text.is_empty() => Err(Some(format!("`{name}` is empty"))),
-            Kind::Path | Kind::Source | Kind::Target => Ok(json!(self.path(value).full().to_string_lossy())),
+            Kind::Path | Kind::Source | Kind::Target => {
+                value.confine_path(&self.folder)?;
+                Ok(json!(self.path(value).full().to_string_lossy()))
+            }
             Kind::Schema => look_up("schema", text, &self.schemas).map(|_| json!(text)),
             Kind::Connection => look_up("connection", text, &self.connections).map(|connection| json!(connection)),
             _ => option.parse(&value.text).map_err(Some),
         }
+    }
+}
+
+impl Element {
+    /// Checks an element of a file other than a task. The result lacks the options that are at fault.
+    pub fn read_options<T: DeserializeOwned>(&self, known: &[Opt], mistakes: &mut Vec<Problem>) -> T {
+        let mut checker = Checker::new(&Task::new(""));
+        let (options, _) = checker.sound_options(self, known);
+        mistakes.append(&mut checker.mistakes);
+        serde_json::from_value(options.into()).expect("the struct has the fields of its option list, with defaults")
     }
 }
 

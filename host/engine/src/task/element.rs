@@ -1,10 +1,13 @@
 //! The tree of a task file, and the calls that build one in code.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
-use crate::Place;
+use super::{Value, xml};
+use crate::{Place, Problem};
 
-/// An element of a task, as in its XML.
+/// An element of a task or of another XML file of ours.
 ///
 /// ```
 /// # use flowgate_engine::Element;
@@ -20,25 +23,20 @@ pub struct Element {
     pub(crate) children: Vec<Element>,
 }
 
-/// An attribute's value or an element's text, with what must be remembered of its substitutions.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Value {
-    pub text: String,
-    pub place: Option<Place>,
-    /// It starts with a value from the command line, so as a path it starts at the working directory.
-    pub from_command_line: bool,
-    /// The first substitution in it that SQL must refuse.
-    pub untrusted: Option<String>,
-    /// It holds `${partition}`, perhaps through a parameter.
-    pub has_partition: bool,
-    /// A substitution failed, and that has been reported.
-    pub is_broken: bool,
-}
-
 impl Element {
     /// An element such as `queue`, `schema`, `field`, `connection`, `phase`, or a group of options.
     pub fn new(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Reads a file whose outermost element must be `root`. Nothing is substituted.
+    pub fn read(path: &Path, root: &str) -> Result<Self, Problem> {
+        xml::read_file(path, root)
+    }
+
+    /// The name of a file's outermost element, even if what follows is not well-formed.
+    pub fn root_name(path: &Path) -> Option<String> {
+        xml::root_name(path)
     }
 
     pub fn reader(id: &str, type_name: &str) -> Self {
@@ -71,18 +69,59 @@ impl Element {
         self
     }
 
+    /// Sets the text, which an element with children cannot have.
+    #[must_use]
+    pub fn with_text(mut self, text: &str) -> Self {
+        self.text.text = text.into();
+        self
+    }
+
+    /// A copy with only the children whose names `keep` accepts.
+    #[must_use]
+    pub fn keeping(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let Self { name, place, attributes, text, children } = self;
+        let children = children.iter().filter(|child| keep(&child.name)).cloned().collect();
+        Self { name: name.clone(), place: place.clone(), attributes: attributes.clone(), text: text.clone(), children }
+    }
+
     /// The element as indented XML that reads back to the same values.
     pub fn to_xml(&self) -> String {
-        let mut xml = String::new();
-        super::xml::write(self, 0, &mut xml);
-        xml
+        self.to_template().replace('$', "$$")
+    }
+
+    /// Like [`to_xml`](Self::to_xml), for values whose `${...}` are still to be substituted.
+    pub fn to_template(&self) -> String {
+        let mut text = String::new();
+        xml::write(self, 0, &mut text);
+        text
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text.text
+    }
+
+    pub fn children(&self) -> &[Self] {
+        &self.children
+    }
+
+    pub fn place(&self) -> &Option<Place> {
+        &self.place
+    }
+
+    /// The place of an option, or of the element if it lacks that.
+    pub fn place_of<'a>(&'a self, option: &'a str) -> &'a Option<Place> {
+        self.locate(option).0
     }
 
     pub(crate) fn attribute(&self, name: &str) -> Option<&Value> {
         self.attributes.iter().find(|(known, _)| known == name).map(|(_, value)| value)
     }
 
-    pub(crate) fn children_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Self> {
+    pub fn children_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Self> {
         self.children.iter().filter(move |child| child.name == name)
     }
 
@@ -100,5 +139,12 @@ impl Element {
             (None, Some(value)) => (&value.place, Some(&value.text)),
             (None, None) => (&self.place, None),
         }
+    }
+}
+
+/// Shows no value, since one may be a password.
+impl std::fmt::Debug for Element {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "<{}>", self.name)
     }
 }

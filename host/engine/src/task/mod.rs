@@ -2,17 +2,20 @@
 
 mod date;
 mod element;
+mod request;
 mod substitute;
+mod value;
 mod xml;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 pub use element::Element;
-pub(crate) use element::Value;
 use flowgate_plugin_api::Partition;
 use serde::{Deserialize, Serialize};
+pub use substitute::Scope;
+pub use value::Value;
 pub(crate) use xml::read_file;
 
 use crate::Problem;
@@ -26,6 +29,10 @@ pub struct Inputs {
     pub date: Option<DateTime<Utc>>,
     /// The part of the work to do, which also gives `${partition}`.
     pub partition: Option<Partition>,
+    /// Like `params`, for values that a job gives to this task.
+    pub passed: BTreeMap<String, Value>,
+    /// The parameters of a job, which the task may use or leave. The other two kinds come first.
+    pub inherited: BTreeMap<String, Value>,
 }
 
 /// A task, loaded from XML or built in code.
@@ -40,6 +47,19 @@ pub struct Task {
     /// Failed substitutions wait here, so that they are reported together with every other mistake.
     pub(crate) mistakes: Vec<Problem>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) usage: Usage,
+}
+
+/// What came of the substitutions in a task.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The parameters that are declared or used.
+    pub params: BTreeSet<String>,
+    /// The mistakes that are uses of a request's value where it may not go.
+    pub refusals: Vec<Problem>,
+    /// Whether a `${file:...}` names a file that is not there.
+    pub lacks_file: bool,
 }
 
 impl Task {
@@ -58,12 +78,16 @@ impl Task {
     /// Reads a task file. Fails only if it is not well-formed XML; planning reports all other mistakes at once.
     pub fn load(path: impl AsRef<Path>, inputs: &Inputs) -> Result<Self, Problem> {
         let path = path.as_ref();
-        let mut root = read_file(path, "task")?;
+        Ok(Self::from_element(read_file(path, "task")?, path, inputs))
+    }
+
+    /// Like [`load`](Self::load), for a `<task>` that stands for the file at `path`.
+    pub fn from_element(mut root: Element, path: &Path, inputs: &Inputs) -> Self {
         if root.attribute("name").is_none() {
             root = root.set("name", path.file_stem().unwrap_or_default().to_string_lossy());
         }
         let file_name = path.file_name().map(|name| name.to_string_lossy().into());
-        Ok(substitute::apply(Self { file_name, ..Self::from_root(root, path.parent().unwrap_or(path).into()) }, inputs))
+        substitute::apply(Self { file_name, ..Self::from_root(root, path.parent().unwrap_or(path).into()) }, inputs)
     }
 
     /// Like [`load`](Self::load), for XML in memory whose relative paths start at `folder`.
@@ -76,8 +100,12 @@ impl Task {
         self.root.to_xml()
     }
 
+    pub fn usage(&self) -> &Usage {
+        &self.usage
+    }
+
     fn from_root(root: Element, folder: PathBuf) -> Self {
-        let (file_name, partition, params, secrets, mistakes, warnings) = Default::default();
-        Self { root, folder, file_name, partition, params, secrets, mistakes, warnings }
+        let (file_name, partition, params, secrets, mistakes, warnings, usage) = Default::default();
+        Self { root, folder, file_name, partition, params, secrets, mistakes, warnings, usage }
     }
 }

@@ -32,6 +32,23 @@ pub(crate) fn read_file(path: &Path, root: &str) -> Result<Element, Problem> {
     }
 }
 
+pub(super) fn root_name(path: &Path) -> Option<String> {
+    const ROOM_FOR_COMMENTS: u64 = 64 << 10;
+    let mut bytes = Vec::new();
+    // Looking into a pipe would use it up.
+    path.is_file().then(|| File::open(path).and_then(|file| file.take(ROOM_FOR_COMMENTS).read_to_end(&mut bytes)));
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let mut reader = Reader::from_str(&text);
+    loop {
+        let rest = text.get(reader.buffer_position() as usize..)?;
+        match reader.read_event() {
+            Ok(Event::Start(start) | Event::Empty(start)) => return Some(start.name().0.into()),
+            Ok(Event::Eof) | Err(_) => return rest.strip_prefix('<')?.split_whitespace().next().map(Into::into),
+            Ok(_) => {}
+        }
+    }
+}
+
 fn check_size(bytes: usize, name: &str) -> Result<(), Problem> {
     if bytes > MOST_BYTES {
         return Err(Problem::config(format!(
@@ -167,11 +184,10 @@ impl Parser<'_> {
 }
 
 pub(super) fn write(element: &Element, depth: usize, xml: &mut String) {
-    let literal = |text: &str| escape(text).replace('$', "$$");
     let (indent, name) = ("  ".repeat(depth), &element.name);
     let _ = write!(xml, "{indent}<{name}");
     for (name, value) in &element.attributes {
-        let _ = write!(xml, " {name}=\"{}\"", literal(&value.text).replace('\t', "&#9;").replace('\n', "&#10;"));
+        let _ = write!(xml, " {name}=\"{}\"", escape(&value.text).replace('\t', "&#9;").replace('\n', "&#10;"));
     }
     if !element.children.is_empty() {
         xml.push_str(">\n");
@@ -180,6 +196,6 @@ pub(super) fn write(element: &Element, depth: usize, xml: &mut String) {
     } else if element.text.text.is_empty() {
         xml.push_str("/>\n");
     } else {
-        let _ = writeln!(xml, ">{}</{name}>", literal(&element.text.text));
+        let _ = writeln!(xml, ">{}</{name}>", escape(&element.text.text));
     }
 }

@@ -1,0 +1,22 @@
+//! Jobs: steps in a graph, with a schedule. This crate starts no process and reads no clock.
+//!
+//! A [`Job`] is what its file says. A [`Flow`] decides which step runs when, and a [`Resolved`] job gives each step
+//! its task or program. Whoever drives the two gets a [`JobReport`].
+
+mod file;
+mod flow;
+mod model;
+mod order;
+pub mod protocol;
+mod report;
+mod resolve;
+mod schedule;
+mod stored;
+
+pub use chrono_tz::Tz;
+pub use file::{FileKind, grammar};
+pub use flow::{Flow, Order};
+pub use model::{Alert, Exec, Job, Leaf, Param, Step, Webhook, Work};
+pub use report::{Attempt, JobReport, StepKind, StepReport};
+pub use resolve::{Given, Launch, Prepared, Program, Resolved};
+pub use schedule::{Due, Missed, Rule, Schedule, Skipped};

@@ -1,0 +1,95 @@
+//! The graph that `after` and `on-failure` make of one job's steps.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use flowgate_engine::Problem;
+use flowgate_plugin_api::unknown_name;
+
+use crate::Job;
+
+/// Each looks for a near match among all ids.
+const MOST_UNKNOWN_NAMES: usize = 200;
+
+impl Job {
+    /// For each step, the positions of those that it waits for: by `after`, and by `on-failure`.
+    pub fn predecessors(&self) -> Vec<[Vec<usize>; 2]> {
+        let positions: BTreeMap<_, _> = self.steps.iter().enumerate().map(|(at, step)| (&step.id, at)).collect();
+        let find = |ids: &[String]| ids.iter().filter_map(|id| positions.get(id).copied()).collect();
+        self.steps.iter().map(|step| [find(&step.after), find(&step.on_failure)]).collect()
+    }
+
+    /// The positions of the steps, each after those that it waits for, and otherwise as in the file. Those in or after
+    /// a cycle are missing.
+    pub fn order(&self) -> Vec<usize> {
+        let mut followers = vec![Vec::new(); self.steps.len()];
+        let mut awaited = vec![0; self.steps.len()];
+        for (step, earlier) in self.predecessors().iter().enumerate() {
+            for &earlier in earlier.iter().flatten() {
+                followers[earlier].push(step);
+                awaited[step] += 1;
+            }
+        }
+        let mut ready: BTreeSet<_> = (0..awaited.len()).filter(|&step| awaited[step] == 0).collect();
+        let mut order = Vec::new();
+        while let Some(step) = ready.pop_first() {
+            order.push(step);
+            for &follower in &followers[step] {
+                awaited[follower] -= 1;
+                ready.extend((awaited[follower] == 0).then_some(follower));
+            }
+        }
+        order
+    }
+
+    /// What is wrong with the ids of its own steps, and with the links between them.
+    pub(crate) fn order_mistakes(&self) -> Vec<Problem> {
+        let (mut mistakes, mut ids) = (Vec::new(), BTreeSet::new());
+        for step in &self.steps {
+            let fault = if step.id.is_empty() || step.id.contains(|it: char| "/,:\"$".contains(it) || it.is_control()) {
+                "an id cannot be empty, or hold a slash, comma, colon, quote, dollar sign or line break"
+            } else if !ids.insert(step.id.as_str()) {
+                "there is already a step with this id; rename one"
+            } else if step.after.iter().any(|id| step.on_failure.contains(id)) {
+                "it would never run, since `after` and `on-failure` name the same step; keep one"
+            } else {
+                continue;
+            };
+            mistakes.push(step.mistake(fault));
+        }
+        let links =
+            self.steps.iter().flat_map(|step| step.after.iter().chain(&step.on_failure).map(move |id| (step, id)));
+        let unknown = links.filter(|(_, id)| !ids.contains(id.as_str())).take(MOST_UNKNOWN_NAMES);
+        mistakes.extend(unknown.map(|(step, id)| step.mistake(unknown_name("step", id, ids.iter().copied()))));
+        for cycle in self.cycles() {
+            let names: Vec<_> = cycle.iter().chain(cycle.first()).map(|&step| self.steps[step].id.as_str()).collect();
+            let message = format!("the steps wait for each other in a cycle: {}; remove a link", names.join(" -> "));
+            mistakes.push(self.steps[cycle[0]].mistake(message));
+        }
+        mistakes
+    }
+
+    /// Cycles that share no step. A step that is missing from the order waits for another that is.
+    fn cycles(&self) -> Vec<Vec<usize>> {
+        let predecessors = self.predecessors();
+        let ordered: BTreeSet<_> = self.order().into_iter().collect();
+        let (mut seen, mut cycles) = (ordered.clone(), Vec::new());
+        for start in 0..self.steps.len() {
+            let (mut walk, mut next) = (Vec::new(), Some(start));
+            while let Some(step) = next.filter(|&step| seen.insert(step)) {
+                walk.push(step);
+                next = predecessors[step].iter().flatten().copied().find(|earlier| !ordered.contains(earlier));
+            }
+            if let Some(entry) = walk.iter().position(|&step| Some(step) == next) {
+                walk[entry + 1..].reverse();
+                cycles.push(walk.split_off(entry));
+            }
+        }
+        cycles
+    }
+}
+
+impl crate::Step {
+    pub(crate) fn mistake(&self, message: impl std::fmt::Display) -> Problem {
+        Problem::config(format!("step `{}`: {message}", self.id)).at(&self.place)
+    }
+}

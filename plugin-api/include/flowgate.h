@@ -183,6 +183,8 @@ typedef struct FlowgateHost {
     FlowgateStatus (*setting)(const FlowgateNode *node, FlowgateText pointer, FlowgateText *value);
     /* States a fact as JSON; FLOWGATE_NO if this host does not know the key.
      *   reads, writes    in plan: {kind, name, connection} for what no source or target option names
+     *   repeatable       in plan: whether a second run's commit comes to the same; if not declared, true only for a
+     *                    node that writes nothing, or only replaces its target files
      *   holds_rows       in plan: true for a large share of the memory
      *   parallel         in plan: true for a share of the cores
      *   splits           in plan: true if this reader reads only the rows of /partition

@@ -138,6 +138,13 @@ impl Plan {
         self.link.declare("writes", resource);
     }
 
+    /// Says whether the node may commit a second time to the same effect, as an upsert may and an append may not.
+    /// That decides whether a task runs again when its machine is lost. Unless it is said, only a writer that replaces
+    /// its target files may, and a node that writes nothing.
+    pub fn set_repeatable(&mut self, is_repeatable: bool) {
+        self.link.declare("repeatable", is_repeatable);
+    }
+
     /// Asks for a large share of the run's memory, as a sort does. Others get enough to stream.
     pub fn holds_rows(&mut self) {
         self.link.declare("holds_rows", true);

@@ -1,5 +1,6 @@
 //! The values that print as `***`. The list is global, as the log is.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
 
@@ -8,11 +9,36 @@ use percent_encoding::percent_decode_str;
 /// Longest first, so that a secret which holds another is hidden whole.
 static SECRETS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
+thread_local! {
+    /// Stands in for the global list during [`apart`].
+    static APART: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
+}
+
+/// Calls `work` with a list of its own, which is then forgotten. It is for a process that lives long and checks the
+/// tasks of many people.
+pub fn apart<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Vec<String>>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            APART.set(self.0.take());
+        }
+    }
+
+    let _outer = Restore(APART.replace(Some(Vec::new())));
+    work()
+}
+
 /// Hides `value` in every later message, also in the escaped forms that messages use, and line by line.
 pub fn add(value: &str) {
+    APART.with_borrow_mut(|apart| match apart {
+        Some(secrets) => add_to(secrets, value),
+        None => add_to(&mut SECRETS.write().unwrap_or_else(PoisonError::into_inner), value),
+    });
+}
+
+fn add_to(secrets: &mut Vec<String>, value: &str) {
     let debug = format!("{value:?}");
     let escaped = quick_xml::escape::escape(value);
-    let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
     for form in [value, &debug[1..debug.len() - 1], &escaped].into_iter().chain(value.lines()).map(str::trim) {
         if !form.is_empty() && !secrets.iter().any(|known| known == form) {
             secrets.push(form.into());
@@ -66,7 +92,9 @@ fn each_password(url: &str) -> impl Iterator<Item = Range<usize>> {
 /// `text` with every known secret replaced by `***`.
 pub fn redact(text: &str) -> String {
     let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
-    secrets.iter().fold(text.into(), |text, secret| text.replace(secret, "***"))
+    let hide = |secrets: &[String]| secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
+    // A thread may log while it ends, when its own list is gone.
+    APART.try_with(|apart| apart.borrow().as_deref().map(hide)).ok().flatten().unwrap_or_else(|| hide(&secrets))
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub struct Arguments {
     pub common: Common,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
     /// Look for plug-ins here first; then in FLOWGATE_PLUGIN_PATH, then in the installed folder
@@ -92,6 +92,16 @@ pub enum Command {
         #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
         rows: u32,
     },
+    /// Run a folder's jobs on their schedules, with a web console and an API
+    Serve {
+        #[command(flatten)]
+        options: flowgate_server::Options,
+        #[command(flatten, next_help_heading = "Limits of each run")]
+        limits: Limits,
+    },
+    /// Make, list or revoke the tokens of a served folder
+    #[command(subcommand)]
+    Token(flowgate_server::TokenCommand),
     /// Show or reset how far a task's readers have read
     #[command(subcommand)]
     Cursor(CursorCommand),

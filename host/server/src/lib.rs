@@ -7,6 +7,7 @@ mod error;
 mod folder;
 mod history;
 mod options;
+mod precheck;
 mod process;
 mod scheduler;
 mod server;
@@ -19,6 +20,7 @@ use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use error::Error;
 use flowgate_engine::{Catalog, Problem};
 use flowgate_platform::{locks, real_path, signals};
 use history::{History, Role, tokens};
@@ -35,7 +37,11 @@ pub struct Plugins {
 }
 
 /// Serves until a signal comes, and gives the exit status. `announce` is told where the console is.
-pub fn serve(options: &Options, plugins: Plugins, announce: impl FnOnce(&str)) -> Result<u8, Problem> {
+pub fn serve(
+    options: &Options,
+    plugins: Plugins,
+    announce: impl FnOnce(&str) -> Result<(), Problem>,
+) -> Result<u8, Problem> {
     let cannot_start = |error| Problem::io("cannot start the server", &error);
     let mut interruptions = signals::interruptions().map_err(cannot_start)?;
     let state_folder = history::state_folder(&options.dir)?;
@@ -52,12 +58,13 @@ pub fn serve(options: &Options, plugins: Plugins, announce: impl FnOnce(&str)) -
     let root = real_path(&options.dir).map_err(cannot_start)?;
     let launcher = process::Launcher::new(options, &plugins.folders, &root, &state_folder)?;
     let server = Arc::new(Server::new(options, root, history, launcher, plugins)?);
-    web::listener::start(listener, web::router(server.clone(), options.allow_host.clone())).map_err(cannot_start)?;
-    let first_token = server.history.write(|database| match tokens::list(database)?.is_empty() {
-        true => tokens::create(database, "admin", Role::Admin, "the first start").map(Some),
-        false => Ok(None),
+    // A token that could not be shown is not kept.
+    server.history.write(|database| {
+        let is_first = tokens::list(database)?.is_empty();
+        let token = is_first.then(|| tokens::create(database, "admin", Role::Admin, "the first start")).transpose()?;
+        announce(&greeting(address, &options.dir, token)).map_err(Error::internal)
     })?;
-    announce(&greeting(address, &options.dir, first_token));
+    web::listener::start(listener, web::router(server.clone(), options.allow_host.clone())).map_err(cannot_start)?;
 
     let work = server.start();
     let signal = interruptions.next().expect("signals never end");

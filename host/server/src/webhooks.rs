@@ -38,6 +38,7 @@ struct Failure {
 
 impl Courier {
     pub fn new() -> Self {
+        #[allow(deprecated, reason = "the other provider adds only post-quantum key exchange, and a long C build")]
         let cryptography = rustls::crypto::ring::default_provider().into();
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
         let config = Agent::config_builder()

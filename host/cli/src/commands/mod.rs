@@ -6,6 +6,7 @@ mod cursor;
 mod plugins;
 pub mod preview;
 mod run;
+mod serve;
 
 use clap::CommandFactory;
 use flowgate_engine::{Graph, Inputs, Problem, Settings, Task};
@@ -33,6 +34,8 @@ pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
         }
         Command::Copy(arguments) => convert::copy(&arguments, common),
         Command::Schema { source, rows } => convert::schema(&source, rows as usize, common),
+        Command::Serve { options, limits } => serve::serve(options, &limits, common),
+        Command::Token(command) => console::print(command.execute()?),
         Command::Cursor(command) => cursor::dispatch(&command),
         Command::Plugins { json } => console::print(plugins::list(&catalog(common, Cache::Refresh)?, json)),
         Command::Plugin(command) => {

@@ -66,9 +66,8 @@ impl Folder {
         let (mut last_read, earlier) = (self.last_read.lock(), self.contents());
         let listing = Listing::of(&self.root, earlier.jobs.values().flat_map(|entry| entry.job.files()));
         let has_broken_job = earlier.jobs.values().any(|entry| !entry.problems.is_empty());
-        let is_current = |(known, at): &(Listing, Instant)| {
-            *known == listing && !(has_broken_job && at.elapsed() > RETRY_BROKEN)
-        };
+        let is_current =
+            |(known, at): &(Listing, Instant)| *known == listing && !(has_broken_job && at.elapsed() > RETRY_BROKEN);
         if !last_read.as_ref().is_some_and(is_current) {
             let contents = reading::read(&self.root, &listing, &earlier, (plugins.find)().ok().as_ref());
             contents.log_news_since(&earlier);

@@ -79,7 +79,7 @@ impl Reader<'_> {
         let catalog = self.catalog.filter(|_| can_be_judged);
         let mut mistakes: Vec<_> = job.webhooks.iter().filter_map(|webhook| job.webhook_url(webhook).err()).collect();
         let given = Given { date: Utc::now(), ..Given::default() };
-        mistakes.extend(catalog.into_iter().flat_map(|catalog| job.mistakes(&given, catalog)));
+        mistakes.extend(catalog.into_iter().flat_map(|catalog| crate::precheck::mistakes(job, &given, catalog)));
         mistakes
     }
 
@@ -113,7 +113,11 @@ impl Reader<'_> {
 
     fn texts(&self, problems: &[Problem]) -> Vec<String> {
         let root = format!("{}{MAIN_SEPARATOR}", self.root.display());
-        problems.iter().take(MOST_PROBLEMS).map(|problem| secrets::redact(&problem.to_string().replace(&root, ""))).collect()
+        problems
+            .iter()
+            .take(MOST_PROBLEMS)
+            .map(|problem| secrets::redact(&problem.to_string().replace(&root, "")))
+            .collect()
     }
 }
 

@@ -21,7 +21,8 @@ pub struct Retention {
 
 impl Retention {
     pub fn apply(self, history: &History, now: Moment) -> Result<()> {
-        let jobs: Vec<String> = history.read(|database| database.all("SELECT DISTINCT job FROM totals", [], |row| row.get(0)))?;
+        let jobs: Vec<String> =
+            history.read(|database| database.all("SELECT DISTINCT job FROM totals", [], |row| row.get(0)))?;
         for job in jobs {
             // An ended run goes if it is too old or too far down the list, unless it is the latest that started.
             let sql = "SELECT id FROM runs WHERE job = ?1 AND status NOT IN ('queued', 'running')

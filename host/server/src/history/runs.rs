@@ -111,7 +111,8 @@ pub fn running(database: &Connection) -> Result<Vec<Run>> {
 
 /// Those that wait or are in progress, oldest first.
 pub fn active_of(database: &Connection, job: &str) -> Result<Vec<Run>> {
-    let sql = "SELECT * FROM runs INDEXED BY runs_by_status WHERE status IN ('queued', 'running') AND job = ? ORDER BY id";
+    let sql =
+        "SELECT * FROM runs INDEXED BY runs_by_status WHERE status IN ('queued', 'running') AND job = ? ORDER BY id";
     database.all(sql, [job], run)
 }
 
@@ -166,7 +167,8 @@ pub fn miss(database: &Connection, job: &str, first: Moment, count: i64, reason:
         Some(latest) => latest.id,
         None => {
             let params = &StoredParams::new();
-            let new = NewRun { job, trigger: Trigger::Schedule, date: first, requested_by: None, params, resumed_from: None };
+            let new =
+                NewRun { job, trigger: Trigger::Schedule, date: first, requested_by: None, params, resumed_from: None };
             queue(database, &new, now)?.id
         }
     };

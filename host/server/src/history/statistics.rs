@@ -34,7 +34,8 @@ pub fn activity(database: &Connection, job: &str) -> Result<Activity> {
     let recent = database.all(sql, (job, RECENT_RUNS), |row| {
         Ok(Brief { id: row.get(0)?, status: row.get(1)?, started_at: row.get(2)?, seconds: row.get(3)? })
     })?;
-    let sql = "SELECT * FROM runs WHERE job = ? AND started_at NOTNULL AND status <> 'running' ORDER BY id DESC LIMIT 1";
+    let sql =
+        "SELECT * FROM runs WHERE job = ? AND started_at NOTNULL AND status <> 'running' ORDER BY id DESC LIMIT 1";
     let last_run = database.all(sql, [job], run)?.pop();
     let sql = "SELECT max(id) FILTER (WHERE status = 'running'), count(*) FILTER (WHERE status = 'queued'),
                       coalesce(max(is_overdue), 0)
@@ -71,7 +72,8 @@ pub fn trends(database: &Connection, job: &str, since: Moment) -> Result<Trends>
         let (day, succeeded, failed, seconds, longest_seconds, rows, rows_rejected) = row.try_into()?;
         Ok(Day { day, succeeded, failed, seconds, longest_seconds, rows, rows_rejected })
     })?;
-    let mut runs = database.all(&format!("SELECT * {ended} ORDER BY id DESC LIMIT ?"), (job, since, RUNS_IN_TRENDS), run)?;
+    let mut runs =
+        database.all(&format!("SELECT * {ended} ORDER BY id DESC LIMIT ?"), (job, since, RUNS_IN_TRENDS), run)?;
     runs.reverse();
     Ok(Trends { days, runs })
 }

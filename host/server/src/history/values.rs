@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -61,8 +61,8 @@ impl Serialize for Moment {
 }
 
 impl ToSql for Moment {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.0.to_sql()
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(slot)
     }
 }
 
@@ -76,9 +76,9 @@ impl FromSql for Moment {
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
         let text = serde_json::to_string(&self.0);
-        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.to_sql(slot)
     }
 }
 
@@ -112,8 +112,8 @@ macro_rules! words {
         }
 
         impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-                Ok(self.word().into())
+            fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+                self.word().to_sql(slot)
             }
         }
 

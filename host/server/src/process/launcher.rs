@@ -3,12 +3,12 @@
 //! A run's standard error is a locked file named after it. The process shares that lock, so the lock tells whether
 //! the process is still there, with no process id that could have been given to another.
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::env;
 
 use flowgate_engine::Problem;
 use flowgate_platform::locks;
@@ -33,7 +33,12 @@ pub struct Survivor {
 }
 
 impl Launcher {
-    pub fn new(options: &Options, plugin_folders: &[PathBuf], root: &Path, state_folder: &Path) -> Result<Self, Problem> {
+    pub fn new(
+        options: &Options,
+        plugin_folders: &[PathBuf],
+        root: &Path,
+        state_folder: &Path,
+    ) -> Result<Self, Problem> {
         let new = || {
             let lock_folder = state_folder.join("running");
             fs::create_dir_all(&lock_folder)?;
@@ -67,7 +72,8 @@ impl Launcher {
 
     pub fn survivors(&self) -> Vec<Survivor> {
         let files = fs::read_dir(&self.lock_folder).into_iter().flatten().flatten();
-        let left = files.filter_map(|file| Some(Survivor { run: file.file_name().to_str()?.parse().ok()?, lock: file.path() }));
+        let left = files
+            .filter_map(|file| Some(Survivor { run: file.file_name().to_str()?.parse().ok()?, lock: file.path() }));
         let survivors: Vec<_> = left.filter(Survivor::is_alive).collect();
         for Survivor { run, lock } in &survivors {
             log::warn!("the process of run {run} is still there, holding {}; its job waits for it", lock.display());

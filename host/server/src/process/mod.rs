@@ -30,7 +30,8 @@ pub fn supervise(server: &Server, start: Start) {
     let Start { run, entry, params, resumes } = start;
     log::info!("run {} of `{}` started", run.id, run.job);
     let job = entry.is_derived.then(|| run.job.clone());
-    let request = Request { params, untrusted: true, date: Some(run.date.time()), resume: resumes, job, ..Request::default() };
+    let request =
+        Request { params, untrusted: true, date: Some(run.date.time()), resume: resumes, job, ..Request::default() };
     let (mut recorder, started) = (Recorder::new(&run, entry.is_derived), Instant::now());
     let outcome = server.launcher.launch(run.id, &entry.file).and_then(|mut child| {
         let followed = follow(server, &run, &mut child, &request, &mut recorder);
@@ -48,7 +49,9 @@ pub fn supervise(server: &Server, start: Start) {
         _ if cancelled_by.is_some() => (RunStatus::Cancelled, cancelled_by.as_deref().map(runs::cancelled_by)),
         _ if server.is_stopping() => (RunStatus::Interrupted, Some(SERVER_STOPPED.into())),
         (Some((_, error)), _) => (RunStatus::Interrupted, error),
-        (None, Ok(status)) => (RunStatus::Failed, Some(format!("the run {}; see its log", children::describe_end(status)))),
+        (None, Ok(status)) => {
+            (RunStatus::Failed, Some(format!("the run {}; see its log", children::describe_end(status))))
+        }
         (None, Err(error)) => (RunStatus::Failed, Some(format!("cannot run the job's process: {error}"))),
     };
     let (rows, rows_rejected) = recorder.rows();
@@ -77,7 +80,9 @@ fn follow(server: &Server, run: &Run, child: &mut Child, request: &Request, reco
     let (mut checked_at, mut cancelled_at) = (Instant::now(), None::<Instant>);
     loop {
         match events.recv_timeout(POLL) {
-            Ok(event) => std::iter::once(event).chain(events.try_iter().take(1_000)).for_each(|event| recorder.take(event)),
+            Ok(event) => {
+                std::iter::once(event).chain(events.try_iter().take(1_000)).for_each(|event| recorder.take(event))
+            }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
         }

@@ -56,7 +56,13 @@ impl Scheduler {
     }
 
     /// `survivors` are the runs of an earlier server whose processes are still there.
-    pub fn tick(&mut self, history: &History, contents: &Arc<Contents>, survivors: &[i64], now: Moment) -> Result<Tick> {
+    pub fn tick(
+        &mut self,
+        history: &History,
+        contents: &Arc<Contents>,
+        survivors: &[i64],
+        now: Moment,
+    ) -> Result<Tick> {
         let next_at = self.timetable.advance(history, contents, now)?;
         let starts = history.write(|database| {
             mark_overdue(database, contents, now)?;

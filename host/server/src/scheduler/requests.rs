@@ -16,7 +16,7 @@ pub const MOST_WAITING: usize = 1_000;
 
 /// A request whose parameters the job allows. The run checks them again, against the files as they are then.
 pub struct Order<'a> {
-    job: &'a Job,
+    pub job: &'a Job,
     by: &'a str,
     params: Params,
     stored: StoredParams,
@@ -25,9 +25,11 @@ pub struct Order<'a> {
 impl<'a> Order<'a> {
     pub fn new(job: &'a Job, by: &'a str, params: Params, catalog: &Catalog) -> Result<Self> {
         secrets::apart(|| {
-            let mistakes = |params| job.mistakes(&Given { params, untrusted: true, date: Utc::now() }, catalog);
+            let mistakes =
+                |params| crate::precheck::mistakes(job, &Given { params, untrusted: true, date: Utc::now() }, catalog);
             let mut refusals = job.check_request(&params).err().unwrap_or_else(|| mistakes(params.clone()));
-            let is_complete = job.params.iter().all(|param| param.default.is_some() || params.contains_key(&param.name));
+            let is_complete =
+                job.params.iter().all(|param| param.default.is_some() || params.contains_key(&param.name));
             if is_complete && !refusals.is_empty() {
                 // What is wrong whatever the parameters is for the run to tell.
                 let anyway = mistakes(Params::new());
@@ -37,12 +39,20 @@ impl<'a> Order<'a> {
                 let messages: Vec<_> = refusals.iter().map(|refusal| secrets::redact(&refusal.message)).collect();
                 return Err(Error::bad_request(messages.join("\n")));
             }
-            let stored = params.iter().map(|(name, value)| (name.clone(), (!holds_secret(value)).then(|| value.clone())));
+            let stored =
+                params.iter().map(|(name, value)| (name.clone(), (!holds_secret(value)).then(|| value.clone())));
             Ok(Self { job, by, stored: stored.collect(), params })
         })
     }
 
-    fn queue(&self, database: &Connection, trigger: Trigger, dates: &[Moment], resumed_from: Option<i64>, now: Moment) -> Result<Vec<Run>> {
+    fn queue(
+        &self,
+        database: &Connection,
+        trigger: Trigger,
+        dates: &[Moment],
+        resumed_from: Option<i64>,
+        now: Moment,
+    ) -> Result<Vec<Run>> {
         let (job, params, count) = (&self.job.name, &self.stored, dates.len());
         let waiting = runs::active_of(database, job)?.iter().filter(|run| run.status == RunStatus::Queued).count();
         if waiting + count > MOST_WAITING {
@@ -57,7 +67,14 @@ impl<'a> Order<'a> {
 
 impl Scheduler {
     /// Queues a run for each date.
-    pub fn request(&mut self, history: &History, order: &Order, trigger: Trigger, dates: &[Moment], now: Moment) -> Result<Vec<Run>> {
+    pub fn request(
+        &mut self,
+        history: &History,
+        order: &Order,
+        trigger: Trigger,
+        dates: &[Moment],
+        now: Moment,
+    ) -> Result<Vec<Run>> {
         let queued = history.write(|database| order.queue(database, trigger, dates, None, now))?;
         self.remember_secrets(order, &queued);
         Ok(queued)

@@ -62,7 +62,8 @@ impl Timetable {
             *self = Self { contents: Arc::downgrade(contents), quiet: HashMap::new() };
         }
         let scheduled = contents.jobs.values().filter_map(|entry| Some((entry, entry.job.schedule.as_ref()?)));
-        let due = scheduled.filter(|(entry, _)| !self.quiet.get(&entry.job.name).is_some_and(|span| span.contains(&now)));
+        let due =
+            scheduled.filter(|(entry, _)| !self.quiet.get(&entry.job.name).is_some_and(|span| span.contains(&now)));
         let handled: Vec<_> = history.write(|database| {
             due.map(|(entry, schedule)| {
                 let next = Turn { database, contents, entry, schedule, now }.take()?;
@@ -78,7 +79,8 @@ impl Timetable {
 /// A schedule that is taken out and later put back has missed nothing.
 fn forget_unscheduled(database: &Connection, contents: &Contents) -> Result<()> {
     let mut unscheduled = contents.jobs.values().filter(|entry| entry.is_runnable && entry.job.schedule.is_none());
-    unscheduled.try_for_each(|entry| database.change("DELETE FROM schedules WHERE job = ?", [&entry.job.name]).map(drop))
+    unscheduled
+        .try_for_each(|entry| database.change("DELETE FROM schedules WHERE job = ?", [&entry.job.name]).map(drop))
 }
 
 /// One look at one job's schedule.
@@ -156,7 +158,8 @@ impl Turn<'_> {
         for &date in queued {
             let is_on_time = date == latest && self.now.since(date) <= GRACE;
             let trigger = if is_on_time { Trigger::Schedule } else { Trigger::CatchUp };
-            let new = NewRun { job, trigger, date, requested_by: None, params: &StoredParams::new(), resumed_from: None };
+            let new =
+                NewRun { job, trigger, date, requested_by: None, params: &StoredParams::new(), resumed_from: None };
             runs::queue(self.database, &new, self.now)?;
         }
         if let Some(&first) = missed.first() {

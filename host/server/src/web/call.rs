@@ -34,7 +34,8 @@ impl Call {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let body = if self.body.is_empty() { b"{}" } else { &*self.body };
         let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-        serde_json::from_slice(body).map_err(|error| Error::bad_request(format!("the body is not as expected: {error}")))
+        serde_json::from_slice(body)
+            .map_err(|error| Error::bad_request(format!("the body is not as expected: {error}")))
     }
 }
 

@@ -45,7 +45,7 @@ pub fn show(server: &Server, _: &Call) -> Result<Response> {
     let mut family = |name: &str, help: &str, samples: &mut dyn Iterator<Item = (String, f64)>| {
         let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
         let _ = writeln!(text, "# HELP flowgate_{name} {help}\n# TYPE flowgate_{name} {kind}");
-        samples.for_each(|(labels, value)| drop(writeln!(text, "flowgate_{name}{labels} {value}")));
+        text.extend(samples.map(|(labels, value)| format!("flowgate_{name}{labels} {value}\n")));
     };
     for (name, help, value) in [
         ("jobs", "Jobs in the folder.", jobs.len() as f64),
@@ -60,7 +60,8 @@ pub fn show(server: &Server, _: &Call) -> Result<Response> {
     });
     family("runs_total", "Runs by how they ended.", &mut runs);
     for (name, help, measure) in OF_EACH_JOB {
-        let mut samples = jobs.iter().filter_map(|(label, totals, job)| Some((format!("{{{label}}}"), measure(job, totals)?)));
+        let mut samples =
+            jobs.iter().filter_map(|(label, totals, job)| Some((format!("{{{label}}}"), measure(job, totals)?)));
         family(name, help, &mut samples);
     }
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())

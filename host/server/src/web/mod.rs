@@ -104,7 +104,8 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + '
 
 impl Web {
     fn admit(&self, head: &Parts, role: Role) -> Result<Token> {
-        let credentials = head.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        let credentials =
+            head.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let token = match credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
             Some((_, secret)) => self.server.history.read(|database| tokens::find(database, secret.trim()))?,
             None => None,

@@ -17,7 +17,9 @@ pub fn check(headers: &HeaderMap, names: &[String]) -> Result<()> {
     let is_address = host.host().trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
     if !is_address && !host.host().eq_ignore_ascii_case("localhost") && !is_named(&host) {
         let name = host.host();
-        return Err(Error::forbidden(format!("this server does not go by `{name}`; start it with --allow-host {name}")));
+        return Err(Error::forbidden(format!(
+            "this server does not go by `{name}`; start it with --allow-host {name}"
+        )));
     }
     let Some(origin) = headers.get(ORIGIN) else { return Ok(()) };
     let origin = Uri::try_from(origin.as_bytes()).ok().filter(|origin| origin.scheme().is_some());

@@ -74,7 +74,7 @@ pub fn start(server: &Server, call: &Call) -> Result<Response> {
     let date = match date.as_deref().map(str::trim) {
         None => Moment::now(),
         Some(text) => match text.parse::<NaiveDate>() {
-            Ok(day) => order.entry.job.start_of(day).into(),
+            Ok(day) => order.job.start_of(day).into(),
             Err(_) => text.parse().map_err(|_| {
                 Error::bad_request("write `date` as a day, 2026-12-24, or as a time, 2026-12-24T02:00:00Z")
             })?,
@@ -97,13 +97,18 @@ pub fn backfill(server: &Server, call: &Call) -> Result<Response> {
     let contents = server.folder.contents();
     let order = order(server, call, &contents, call.part("name"), texts(params)?)?;
     let day = |text: &str| text.trim().parse().map_err(|_| Error::bad_request("write `from` and `to` as 2026-12-24"));
-    let dates = order.entry.job.backfill(day(&from)?, day(&to)?).map_err(Error::bad_request)?;
+    let dates = order.job.backfill(day(&from)?, day(&to)?).map_err(Error::bad_request)?;
     let dates: Vec<_> = dates.into_iter().map(Moment::from).collect();
     answer(StatusCode::ACCEPTED, json!({ "runs": request(server, &order, Trigger::Backfill, &dates)? }))
 }
 
 fn order<'a>(server: &Server, call: &'a Call, contents: &'a Contents, job: &str, params: Params) -> Result<Order<'a>> {
-    Order::new(&contents.runnable(job)?.job, &call.caller.name, params, &(server.plugins.find)().map_err(Error::internal)?)
+    Order::new(
+        &contents.runnable(job)?.job,
+        &call.caller.name,
+        params,
+        &(server.plugins.find)().map_err(Error::internal)?,
+    )
 }
 
 fn request(server: &Server, order: &Order, trigger: Trigger, dates: &[Moment]) -> Result<Vec<Run>> {

@@ -3,6 +3,7 @@
  * A plug-in is a shared library that exports flowgate_plugin_v1, and links to nothing of Flowgate's. The two tables
  * below never change. The interface grows only through get_extension, and through new JSON keys that the other side
  * may ignore. flowgate_helpers.h and flowgate_rows.h are conveniences over this file, and no part of the interface.
+ * flowgate_splitting.h is the extension for tasks that run in parts.
  *
  * Ownership, unless a call says otherwise:
  *   - Whatever you pass to the host (text, failures, bad rows, schemas) is borrowed for the call only.

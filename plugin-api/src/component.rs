@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use arrow_schema::Schema;
 
-use crate::{Description, Node, Plan, Port, Result};
+use crate::{Description, Node, Opaque, Plan, Port, Result};
 
 /// A reader, transformer or writer. One instance serves one node, and all its calls come from one thread.
 ///
@@ -57,6 +57,31 @@ pub trait Component: Sized + 'static {
 
     /// Undoes the work. Called if `begin` was, and no `commit` succeeded.
     fn abort(&mut self, _node: &Node) -> Result<()> {
+        Ok(())
+    }
+
+    /// Starts a run in parts, for a component that has stated its [`Splitting`](crate::Splitting). It may be repeated.
+    ///
+    /// A reader returns exactly `count` parts, some of which may be empty. A writer returns none, and makes the one
+    /// place in which all attempts stage. Attempts must never make it, so that none can stage after the discard.
+    fn split(&mut self, _node: &Node, _count: u32) -> Result<Vec<Opaque>> {
+        Ok(Vec::new())
+    }
+
+    /// Takes the place of `commit` in an attempt. It makes the work durable, changes no target, and returns a token
+    /// for `publish`. A reader that is read whole has one such attempt, while the others are split.
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        Ok(Opaque::default())
+    }
+
+    /// Takes the place of `run` at publication, with the token of one attempt of each part, in order. It may reject
+    /// rows and use cursors, and cannot pull or push. A reader whose tokens are all empty takes no part.
+    fn publish(&mut self, _node: &Node, _tokens: &[Opaque]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Removes what a writer's `split` made, if it is there. It follows `plan`, and ends every run in parts.
+    fn discard(&mut self, _node: &Node) -> Result<()> {
         Ok(())
     }
 }

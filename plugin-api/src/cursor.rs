@@ -1,12 +1,12 @@
 //! How far a node has read, kept by the host from one run to the next.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::host::HostLink;
 
 /// Where the next run goes on. See [`Node::cursor`](crate::Node::cursor).
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
     /// Shown to users, such as the highest key that was read.
     pub position: String,

@@ -6,6 +6,7 @@ use std::sync::{Once, OnceLock};
 pub use abi_stable::library::{LibHeader, RootModuleResult};
 use abi_stable::prefix_type::PrefixTypeTrait;
 
+use crate::abi::splitting::{self, Splitting};
 use crate::abi::{self, Status, Text};
 use crate::description::Library;
 use crate::shim;
@@ -140,7 +141,7 @@ pub unsafe extern "C" fn entry<L: Exported>(host: *const abi::Host) -> *const ab
         abi::Plugin {
             version: abi::VERSION,
             size: size_of::<abi::Plugin>() as u32,
-            get_extension: None,
+            get_extension: Some(get_extension),
             describe: Some(describe::<L>),
             plan: Some(plan::<L>),
             prune: Some(shim::prune),
@@ -152,6 +153,18 @@ pub unsafe extern "C" fn entry<L: Exported>(host: *const abi::Host) -> *const ab
             destroy: Some(shim::destroy),
         }
     }
+}
+
+unsafe extern "C" fn get_extension(name: Text) -> *const c_void {
+    static SPLITTING: Splitting = Splitting {
+        size: size_of::<Splitting>() as u32,
+        split: Some(shim::split),
+        stage: Some(shim::stage),
+        publish: Some(shim::publish),
+        discard: Some(shim::discard),
+    };
+    // SAFETY: the host's text is valid during the call.
+    if unsafe { name.read() } == splitting::NAME { (&raw const SPLITTING).cast() } else { std::ptr::null() }
 }
 
 extern "C" fn describe<L: Exported>() -> Text {

@@ -43,6 +43,7 @@
 //! | move batches, reject rows, write files, keep a cursor | [`Node`] |
 //! | work row by row | [`rows()`], [`RowBuilder`], [`Value`] |
 //! | use several cores and keep the order | [`InOrder`] |
+//! | take part in a run that is split over machines | [`Splitting`] |
 //! | fail | [`Error`] |
 //! | log | the macros of [`log`], which reach the host's log |
 //! | test with no host | [`testing`] |
@@ -70,6 +71,7 @@ mod pruned;
 mod rows;
 pub mod schema;
 mod shim;
+mod splitting;
 mod stdio;
 pub mod testing;
 mod value;
@@ -84,6 +86,7 @@ pub use node::{BadRow, Node, Port, Reservation, WriteMode};
 pub use plan::{Connection, Partition, Plan, Resource, TaskPath};
 pub use pruned::pruned_batch;
 pub use rows::{Row, RowBuilder, rows};
+pub use splitting::{Opaque, SplitRun, SplitStep, Splitting};
 pub use stdio::{Stdin, Stdout};
 pub use value::Value;
 pub use {arrow_array, arrow_schema, log};

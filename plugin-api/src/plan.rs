@@ -13,7 +13,7 @@ use crate::abi::{self, Text};
 use crate::error::Cause;
 use crate::host::HostLink;
 use crate::schema::DeclaredSchema;
-use crate::{Error, Port, Result, Stdin};
+use crate::{Error, Opaque, Port, Result, SplitRun, Splitting, Stdin};
 
 /// The host, during [`Component::plan`](crate::Component::plan).
 pub struct Plan {
@@ -90,6 +90,22 @@ impl Plan {
     /// as incomplete when there are several.
     pub fn splits(&mut self) {
         self.link.declare("splits", true);
+    }
+
+    /// States what the node can do when its task runs in parts that are published together.
+    pub fn splitting(&mut self, splitting: &Splitting) {
+        self.link.declare("splitting", splitting);
+    }
+
+    /// The run in parts that the node belongs to; `None` if it is to work as in any other run.
+    pub fn split_run(&self) -> Option<SplitRun> {
+        self.link.setting_or_default("/splitting")
+    }
+
+    /// What [`split`](crate::Component::split) gave for this attempt, or at publication for the first part. `None` if
+    /// the source is to be read whole.
+    pub fn part(&self) -> Result<Option<Opaque>> {
+        Ok(self.link.text_setting("/part")?.map(Opaque))
     }
 
     /// States that the node will use [`Node::cursor`](crate::Node::cursor) with this `source`. The host then checks

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::abi::{self, Status};
 use crate::host::HostLink;
-use crate::{ColumnUse, Component, Description, Error, Node, Plan, Result};
+use crate::{ColumnUse, Component, Description, Error, Node, Opaque, Plan, Result};
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
@@ -48,6 +48,10 @@ trait Steps {
     fn prepare(&mut self, node: &Node) -> Result<()>;
     fn commit(&mut self, node: &Node) -> Result<()>;
     fn abort(&mut self, node: &Node) -> Result<()>;
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>>;
+    fn stage(&mut self, node: &Node) -> Result<Opaque>;
+    fn publish(&mut self, node: &Node, tokens: &[Opaque]) -> Result<()>;
+    fn discard(&mut self, node: &Node) -> Result<()>;
 }
 
 impl<C: Component> Steps for C {
@@ -68,6 +72,18 @@ impl<C: Component> Steps for C {
     }
     fn abort(&mut self, node: &Node) -> Result<()> {
         Component::abort(self, node)
+    }
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        Component::split(self, node, count)
+    }
+    fn stage(&mut self, node: &Node) -> Result<Opaque> {
+        Component::stage(self, node)
+    }
+    fn publish(&mut self, node: &Node, tokens: &[Opaque]) -> Result<()> {
+        Component::publish(self, node, tokens)
+    }
+    fn discard(&mut self, node: &Node) -> Result<()> {
+        Component::discard(self, node)
     }
 }
 
@@ -142,7 +158,33 @@ macro_rules! steps_with_a_node {
         }
     )*};
 }
-steps_with_a_node!(begin, run, prepare, commit, abort);
+steps_with_a_node!(begin, run, prepare, commit, abort, discard);
+
+pub(crate) unsafe extern "C" fn split(_node: *const abi::Node, instance: *mut c_void) -> Status {
+    let split = |component: &mut dyn Steps, link: &Arc<HostLink>| {
+        let parts = component.split(&Node::new(link.clone())?, link.setting_or_default("/splitting/count"))?;
+        link.try_declare("parts", parts).map(drop)
+    };
+    // SAFETY: the host passes the instance from `plan`, one call at a time.
+    unsafe { step("split", instance, split) }
+}
+
+pub(crate) unsafe extern "C" fn stage(_node: *const abi::Node, instance: *mut c_void) -> Status {
+    let stage = |component: &mut dyn Steps, link: &Arc<HostLink>| {
+        link.try_declare("token", component.stage(&Node::new(link.clone())?)?).map(drop)
+    };
+    // SAFETY: the host passes the instance from `plan`, one call at a time.
+    unsafe { step("stage", instance, stage) }
+}
+
+pub(crate) unsafe extern "C" fn publish(_node: *const abi::Node, instance: *mut c_void) -> Status {
+    let publish = |component: &mut dyn Steps, link: &Arc<HostLink>| {
+        let tokens: Vec<Opaque> = link.setting("/tokens")?.unwrap_or_default();
+        component.publish(&Node::new(link.clone())?, &tokens)
+    };
+    // SAFETY: the host passes the instance from `plan`, one call at a time.
+    unsafe { step("publish", instance, publish) }
+}
 
 pub(crate) unsafe extern "C" fn prune(_node: *const abi::Node, instance: *mut c_void) -> Status {
     let prune = |component: &mut dyn Steps, link: &Arc<HostLink>| {

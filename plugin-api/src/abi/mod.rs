@@ -9,6 +9,7 @@
 
 pub mod arrow;
 mod root;
+pub mod splitting;
 
 use std::ffi::c_void;
 

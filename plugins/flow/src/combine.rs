@@ -4,7 +4,7 @@ use flowgate_plugin_api::arrow_array::RecordBatch;
 use flowgate_plugin_api::arrow_schema::{Field, Schema, SchemaRef};
 use flowgate_plugin_api::schema::{list_fields, type_name};
 use flowgate_plugin_api::{
-    ColumnUse, Component, Description, Error, Example, Node, Plan, Port, Result, find_field, pruned_batch,
+    ColumnUse, Component, Description, Error, Example, Node, Plan, Port, Result, Splitting, find_field, pruned_batch,
 };
 
 const SAME_FIELDS: &str = "The inputs must have the same fields, by name and type, in any order and letter case. \
@@ -59,6 +59,7 @@ impl<const IN_PORT_ORDER: bool> Component for Combine<IN_PORT_ORDER> {
     }
 
     fn plan(plan: &mut Plan) -> Result<Self> {
+        plan.splitting(&if IN_PORT_ORDER { Splitting::Reunites } else { Splitting::ROW_BY_ROW });
         let inputs = plan.inputs().to_vec();
         let locate = |(port, input): (usize, &SchemaRef)| plan.check(positions(&inputs[0], port, input));
         let positions: Vec<_> = inputs.iter().enumerate().filter_map(locate).collect();

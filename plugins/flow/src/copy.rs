@@ -1,7 +1,7 @@
 //! The transformer `copy`.
 
 use flowgate_plugin_api::arrow_schema::SchemaRef;
-use flowgate_plugin_api::{ColumnUse, Component, Description, Example, Node, Plan, Port, Result};
+use flowgate_plugin_api::{ColumnUse, Component, Description, Example, Node, Plan, Port, Result, Splitting};
 
 use crate::ports::fan_out;
 
@@ -28,6 +28,7 @@ impl Component for CopyToAll {
     }
 
     fn plan(plan: &mut Plan) -> Result<Self> {
+        plan.splitting(&Splitting::ROW_BY_ROW);
         Ok(Self { input: plan.input(0), outputs: fan_out(plan)? })
     }
 

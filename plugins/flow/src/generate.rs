@@ -1,16 +1,21 @@
 //! The reader `generate`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use flowgate_plugin_api::arrow_array::{Int64Array, RecordBatch};
 use flowgate_plugin_api::arrow_schema::{DataType, Field, Schema};
-use flowgate_plugin_api::{Component, Description, Example, Node, Opt, Plan, Result};
+use flowgate_plugin_api::{Component, Description, Example, Node, Opaque, Opt, Plan, Result, Splitting};
 
 const BATCH_ROWS: i64 = 8192;
 
 #[derive(serde::Deserialize)]
-pub struct Generate {
+struct Options {
     count: i64,
+}
+
+pub struct Generate {
+    numbers: Range<i64>,
 }
 
 fn schema() -> Schema {
@@ -34,16 +39,23 @@ impl Component for Generate {
 
     fn plan(plan: &mut Plan) -> Result<Self> {
         plan.set_output(0, &schema())?;
-        plan.options()
+        plan.splitting(&Splitting::Reads);
+        let all = 0..plan.options::<Options>()?.count;
+        Ok(Self { numbers: plan.part()?.map_or(Ok(all), |part| part.read())? })
+    }
+
+    fn split(&mut self, _node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        let start = |part: u32| (i128::from(self.numbers.end) * i128::from(part) / i128::from(count)) as i64;
+        (0..count).map(|part| Opaque::new(&(start(part)..start(part + 1)))).collect()
     }
 
     fn run(&mut self, node: &Node) -> Result<()> {
         let schema = Arc::new(schema());
-        for first in (0..self.count).step_by(BATCH_ROWS as usize) {
-            let end = first.saturating_add(BATCH_ROWS).min(self.count);
+        for first in self.numbers.clone().step_by(BATCH_ROWS as usize) {
+            let end = first.saturating_add(BATCH_ROWS).min(self.numbers.end);
             let numbers = Arc::new(Int64Array::from_iter_values(first..end));
             node.push(0, RecordBatch::try_new(schema.clone(), vec![numbers])?)?;
-            node.progress(end as u64, self.count as u64);
+            node.progress(end.abs_diff(self.numbers.start), self.numbers.end.abs_diff(self.numbers.start));
         }
         Ok(())
     }

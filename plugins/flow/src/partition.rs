@@ -8,7 +8,9 @@ use flowgate_plugin_api::arrow_array::cast::AsArray;
 use flowgate_plugin_api::arrow_array::types::{Decimal128Type, Float32Type, Float64Type};
 use flowgate_plugin_api::arrow_array::{ArrayRef, RecordBatch, UInt32Array, downcast_integer_array};
 use flowgate_plugin_api::arrow_schema::{DataType, SchemaRef};
-use flowgate_plugin_api::{ColumnUse, Component, Description, Example, Node, Opt, Plan, Port, Result, find_field};
+use flowgate_plugin_api::{
+    ColumnUse, Component, Description, Example, Node, Opt, Plan, Port, Result, Splitting, find_field,
+};
 
 use crate::ports::fan_out;
 
@@ -48,6 +50,7 @@ impl Component for Partition {
     fn plan(plan: &mut Plan) -> Result<Self> {
         let input = plan.input(0);
         let names = plan.options::<Options>()?.key.unwrap_or_default();
+        plan.splitting(&if names.is_empty() { Splitting::Reunites } else { Splitting::ROW_BY_ROW });
         let find = |name: &String| plan.check(find_field(&input, name).map_err(|error| error.at("key")));
         let key = names.iter().filter_map(find).collect();
         Ok(Self { input, key, outputs: fan_out(plan)? })

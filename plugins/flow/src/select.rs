@@ -3,7 +3,9 @@
 use flowgate_casts::{CASTS, Conversion};
 use flowgate_plugin_api::arrow_schema::{DataType, Field, Schema, SchemaRef};
 use flowgate_plugin_api::schema::{DeclaredField, parse_type};
-use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Example, Node, Opt, Plan, Result, find_field};
+use flowgate_plugin_api::{
+    ColumnUse, Component, Description, Error, Example, Node, Opt, Plan, Result, Splitting, find_field,
+};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -66,6 +68,7 @@ impl Component for Select {
     }
 
     fn plan(plan: &mut Plan) -> Result<Self> {
+        plan.splitting(&Splitting::ROW_BY_ROW);
         let (input, options) = (plan.input(0), plan.options::<Options>()?);
         let chosen = choose(plan, &input, &options)?;
         let mut casts = vec![None; chosen.len()];

@@ -8,7 +8,8 @@ use flowgate_plugin_api::arrow_array::{BooleanArray, RecordBatch};
 use flowgate_plugin_api::arrow_schema::{DataType, Field, Schema};
 use flowgate_plugin_api::schema::parse_type;
 use flowgate_plugin_api::{
-    BadRow, ColumnUse, Component, Description, Error, Example, Node, Opt, Plan, Result, find_field, pruned_batch,
+    BadRow, ColumnUse, Component, Description, Error, Example, Node, Opt, Plan, Result, Splitting, find_field,
+    pruned_batch,
 };
 use flowgate_values::{
     ColumnFormatter, ColumnParser, Dialect, parse_scalar, plain_field, quoted, row_text, value_text,
@@ -87,6 +88,7 @@ impl Component for ValueMap {
     }
 
     fn plan(plan: &mut Plan) -> Result<Self> {
+        plan.splitting(&Splitting::ROW_BY_ROW);
         let (input, options) = (plan.input(0), plan.options::<Options>()?);
         let source = find_field(&input, &options.field).map_err(|error| error.at("field"))?;
         let from = input.field(source);

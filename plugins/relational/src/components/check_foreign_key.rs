@@ -4,7 +4,7 @@ use arrow_array::{ArrayRef, BooleanArray, RecordBatch, Scalar};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{Schema, SchemaRef};
 use arrow_select::zip::zip;
-use flowgate_plugin_api::{BadRow, ColumnUse, Component, Description, Error, Node, Opt, Plan, Result};
+use flowgate_plugin_api::{BadRow, ColumnUse, Component, Description, Error, Node, Opt, Plan, Result, Splitting};
 use flowgate_values::{parse_scalar, row_text};
 use serde::Deserialize;
 
@@ -59,6 +59,7 @@ impl Component for CheckForeignKey {
         let schemas = [plan.input(0), plan.input(1)];
         plan.set_output(0, &schemas[0])?;
         plan.holds_rows();
+        plan.splitting(&Splitting::Rows { whole: vec![1] });
         let keys = paired_keys(plan, &on, INPUTS)?;
         let defaults = default.map(|text| parse_defaults(&text, &keys[0], &schemas[0])).transpose();
         Ok(Self { defaults: defaults.map_err(|error| error.at("default"))?, schemas, keys, memory })

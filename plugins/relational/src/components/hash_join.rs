@@ -1,6 +1,6 @@
 //! `hash-join`.
 
-use flowgate_plugin_api::{ColumnUse, Component, Description, Node, Plan, Result};
+use flowgate_plugin_api::{ColumnUse, Component, Description, Node, Plan, Result, Splitting};
 
 use super::{CUSTOMERS, example};
 use crate::join::{JoinOutput, JoinPlan, JoinShape, Lookup, describe_join};
@@ -24,7 +24,12 @@ impl Component for HashJoin {
 
     fn plan(plan: &mut Plan) -> Result<Self> {
         plan.holds_rows();
-        JoinPlan::new(plan).map(Self)
+        let join = JoinPlan::new(plan)?;
+        // No part can tell that a right row has no match in any other.
+        if !join.kind.keeps_lone_right() {
+            plan.splitting(&Splitting::Rows { whole: vec![1] });
+        }
+        Ok(Self(join))
     }
 
     fn prune(&mut self, used: &ColumnUse) -> Option<Vec<Vec<bool>>> {

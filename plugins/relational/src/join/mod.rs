@@ -36,7 +36,7 @@ impl Kind {
         matches!(self, Self::Left | Self::Full | Self::Anti)
     }
 
-    fn keeps_lone_right(self) -> bool {
+    pub fn keeps_lone_right(self) -> bool {
         matches!(self, Self::Right | Self::Full)
     }
 }

@@ -3,7 +3,7 @@
 use datafusion::arrow::array::{BooleanArray, new_null_array};
 use datafusion::arrow::compute::FilterBuilder;
 use datafusion::arrow::datatypes::{DataType, Field, Schema};
-use flowgate_plugin_api::{ColumnUse, Component, Description, Example, Node, Opt, Plan, Result, find_field};
+use flowgate_plugin_api::{ColumnUse, Component, Description, Example, Node, Opt, Plan, Result, Splitting, find_field};
 
 use super::{ComputedField, details};
 use crate::formula::{Failures, Formula};
@@ -68,6 +68,7 @@ impl Component for Reformat {
     }
 
     fn plan(plan: &mut Plan) -> Result<Self> {
+        plan.splitting(&Splitting::ROW_BY_ROW);
         let options: Options = plan.options()?;
         let (scope, input) = (Scope::new(plan)?, plan.input(0));
         let kept = input.fields().iter().filter(|_| options.keep);

@@ -5,7 +5,9 @@ use datafusion::arrow::buffer::BooleanBuffer;
 use datafusion::arrow::compute::FilterBuilder;
 use datafusion::arrow::datatypes::SchemaRef;
 use flowgate_plugin_api::abi::MAX_PORTS;
-use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Example, Node, Opt, Plan, Port, Result};
+use flowgate_plugin_api::{
+    ColumnUse, Component, Description, Error, Example, Node, Opt, Plan, Port, Result, Splitting,
+};
 
 use super::details;
 use crate::formula::{Failures, Formula};
@@ -139,6 +141,7 @@ struct Router {
 impl Router {
     /// `texts` holds each condition after the name of its option.
     fn plan(plan: &mut Plan, texts: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
+        plan.splitting(&Splitting::ROW_BY_ROW);
         let (scope, input) = (Scope::new(plan)?, plan.input(0));
         let mut conditions = Vec::new();
         for (port, (option, text)) in (0..).zip(texts) {

@@ -64,12 +64,12 @@ export function exchangeMap({ centre, systems, datasets }) {
 }
 
 /** @param {Schemas["Dataset"]} dataset */
-function datasetView({ name, freshness }) {
+function datasetView({ name, title, freshness }) {
   const state = freshness.state ?? "idle";
   return h(
     "button.node",
     { type: "button", class: toneOf(state), onclick: () => scrollToPart(`dataset ${name}`) },
-    h("span.name", null, mark(state), h("strong", { title: name }, name)),
+    h("span.name", null, mark(state), h("strong", { title: title ?? name }, title ?? name)),
     h(
       "small",
       null,

@@ -95,8 +95,9 @@ function depthsOf(ids, edges) {
     for (const { from, to } of tooShort) depths.set(to, Math.max(depth(to), depth(from) + 1));
   }
   const fed = new Set(edges.map(({ to }) => to));
-  for (const [id, leaving] of Map.groupBy(edges, ({ from }) => from)) {
-    if (!fed.has(id)) depths.set(id, Math.min(...leaving.map(({ to }) => depth(to))) - 1);
+  for (const id of ids.filter((id) => !fed.has(id))) {
+    const targets = edges.filter(({ from }) => from === id).map(({ to }) => depth(to));
+    if (targets.length > 0) depths.set(id, Math.min(...targets) - 1);
   }
   return depths;
 }

@@ -75,7 +75,7 @@ function datasetSection(dataset, titleOf) {
   return h(
     "section.dataset",
     { key: name, "aria-label": `Dataset ${name}` },
-    h("h3", { tabindex: -1, "data-part": `dataset ${name}` }, name),
+    h("h3", { tabindex: -1, "data-part": `dataset ${name}` }, dataset.title ?? name),
     facts({
       Producer: titleOf(dataset.producer),
       "Last synced": lastSynced(dataset.freshness),
@@ -96,7 +96,7 @@ function datasetSection(dataset, titleOf) {
             name: "Last synced",
             cell: ({ state, freshness }) => (state === "approved" ? lastSynced(freshness) : nothing()),
           },
-          { name: "Fields", class: "long", cell: (subscription) => chips(subscription.fields) },
+          { name: "Fields", class: "long stacked", cell: subscribedFields },
           {
             name: "Actions",
             class: "buttons",
@@ -105,6 +105,12 @@ function datasetSection(dataset, titleOf) {
           },
         ]),
   );
+}
+
+/** @param {Schemas["Subscription"]} subscription */
+function subscribedFields({ fields, approved_fields }) {
+  const added = approved_fields.length > 0 ? fields.filter((field) => !approved_fields.includes(field)) : [];
+  return [chips(fields), added.length > 0 && h("small", null, `Not yet approved: ${added.join(", ")}`)];
 }
 
 /** @param {Schemas["Freshness"]} freshness */

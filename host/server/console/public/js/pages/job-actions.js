@@ -90,9 +90,13 @@ function askToCancelAll(job) {
 }
 
 /** @param {Schemas["Param"]} param */
-export function paramField({ name, default: value, required, secret }) {
+export function paramField({ name, description, default: value, required, secret }) {
   const placeholder = secret && !required ? "Leave it empty for the default" : null;
-  return field(name, { name: `param ${name}`, type: secret ? "password" : "text", value, required, placeholder });
+  return field(
+    name,
+    { name: `param ${name}`, type: secret ? "password" : "text", value, required, placeholder },
+    description,
+  );
 }
 
 /**

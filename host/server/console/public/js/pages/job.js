@@ -10,11 +10,13 @@ import { links } from "../links.js";
 import { hasRole } from "../session.js";
 import { withCode } from "../ui/markdown.js";
 import { card, facts, notice, pageHeader } from "../ui/parts.js";
-import { badge } from "../ui/status.js";
+import { badge, toneOf } from "../ui/status.js";
 import { jobActions } from "./job-actions.js";
 import { lastRun, nextRun, scheduleText } from "./job-parts.js";
 import { runList } from "./run-list.js";
 import { trendCharts } from "./trends.js";
+
+const MISSED_RUNS = { skip: "Skipped", last: "The last is made up", all: "All are made up" };
 
 /**
  * @param {string} name
@@ -35,13 +37,14 @@ export function jobPage(name) {
         title: job.name,
         trail: [["Overview", links.overview]],
         beside: badge(job.state),
+        summary: job.description,
         actions: hasRole("operator") && jobActions(job),
       }),
       facts({
         Schedule: scheduleText(job),
         "Next run": (job.schedule || job.running) && nextRun(job),
         "Last run": lastRun(job),
-        "Missed runs": job.schedule?.missed,
+        "Missed runs": job.schedule && MISSED_RUNS[job.schedule.missed],
         File: job.file,
       }),
       trouble(job),
@@ -58,7 +61,7 @@ function trouble({ state, problems, last_run }) {
     const messages = problems.map((problem) => h("p.message", null, withCode(problem)));
     return notice("bad", "This job cannot run until its file is corrected", messages);
   }
-  if (state !== "failed" || !last_run) return null;
+  if (state !== "failed" || !last_run || toneOf(last_run.status) !== "bad") return null;
   const link = h("p", null, h("a", { href: links.run(last_run.id) }, `See run #${last_run.id}`));
   return notice("bad", "The last run failed", h("p.message", null, withCode(last_run.error ?? "")), link);
 }

@@ -109,7 +109,9 @@ function jobList(jobs) {
       " in the served folder, and it appears here.",
     ]);
   }
-  const found = jobs.filter((job) => filter.group.holds(job) && matches(filter.search, job.name, job.file, job.state));
+  const found = jobs.filter(
+    (job) => filter.group.holds(job) && matches(filter.search, job.name, job.description, job.file, job.state),
+  );
   if (found.length === 0) {
     return emptyState("search", "No job matches", "Try other words, or another group of jobs.");
   }
@@ -133,7 +135,7 @@ function nameCell(job) {
   const cause = job.problems[0] ?? (job.state === "failed" && job.last_run?.error);
   return [
     h("a.name", { href: links.job(job.name) }, job.name),
-    h("small", null, scheduleText(job), job.derived && " · from the exchange rules"),
+    h("small", null, job.description && `${job.description} · `, scheduleText(job)),
     cause && h("small.cause", { title: cause }, withCode(cause)),
   ];
 }

@@ -69,7 +69,12 @@ export function runSteps() {
     const title = [mark(step.status), h("strong", null, path)];
     const part = { "data-part": `step ${path}` };
     const toggle = { type: "button", "aria-expanded": open, onclick: () => setOpen(path, !open), ...part };
-    const details = [step.file, outcome(step), step.attempts > 1 && plural(step.attempts, "attempt")].filter(Boolean);
+    const details = [
+      step.file,
+      outcome(step),
+      step.reason,
+      step.attempts > 1 && plural(step.attempts, "attempt"),
+    ].filter(Boolean);
     const hasGraph = report !== null && report.nodes.length > 0;
     return h(
       "section.step",
@@ -82,7 +87,7 @@ export function runSteps() {
           null,
           hasGraph ? h("button", toggle, title, icon("chevron")) : h("span", { tabindex: -1, ...part }, title),
         ),
-        h("span.muted", null, details.join(" · ")),
+        h("span.muted", null, withCode(details.join(" · "))),
         step.agent && h("span.badge.plain", null, icon("server"), `Agent ${step.agent}`),
       ),
       hasGraph &&

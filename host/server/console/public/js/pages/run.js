@@ -97,9 +97,9 @@ function neverStarted({ status, missed }) {
  * @param {Step[]} steps
  */
 function committed(run, steps) {
-  const targets = steps.flatMap(({ path, report, reused }) =>
-    (reused ? [] : (report?.committed ?? [])).map((target) => ({ path, target })),
-  );
+  const targets = steps
+    .filter((step) => step.kind !== "job" && !step.reused)
+    .flatMap(({ path, committed }) => committed.map((target) => ({ path, target })));
   return card(
     "Committed targets",
     targets.length === 0 && h("span.muted", null, isOver(run) ? "None" : "None so far"),
@@ -125,7 +125,7 @@ function askToCancel(run) {
 /** @param {Run} run */
 function askToResume(run) {
   const names = Object.keys(run.params).filter((name) => run.params[name] === HIDDEN_SECRET);
-  const secrets = names.map((name) => ({ name, default: null, required: true, secret: true }));
+  const secrets = names.map((name) => ({ name, description: null, default: null, required: true, secret: true }));
   openDialog({
     title: `Resume run #${run.id}`,
     content: [

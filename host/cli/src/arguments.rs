@@ -8,7 +8,9 @@ use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, ValueHint};
 use flowgate_plugin_api::Partition;
 
-const LEAST_MEMORY: ByteSize = ByteSize::mib(32);
+use crate::jobs::JobOptions;
+
+pub const LEAST_MEMORY: ByteSize = ByteSize::mib(32);
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -47,7 +49,7 @@ pub struct Common {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a task
+    /// Run a task or a job
     Run {
         #[command(flatten)]
         task: TaskFile,
@@ -55,8 +57,10 @@ pub enum Command {
         options: RunOptions,
         #[command(flatten)]
         state: State,
+        #[command(flatten)]
+        of_job: JobOptions,
     },
-    /// Show every mistake in a task, or the fields on each queue; writes nothing
+    /// Show every mistake in a task or a job, or else the fields on each queue or the steps; writes nothing
     Check(TaskFile),
     /// Show the first rows that leave a node; changes nothing
     Preview {
@@ -75,7 +79,7 @@ pub enum Command {
         #[command(flatten)]
         state: State,
     },
-    /// Draw a task, to standard output
+    /// Draw a task or a job, to standard output
     Graph {
         #[command(flatten)]
         task: TaskFile,
@@ -123,7 +127,7 @@ pub enum Command {
         #[arg(long)]
         markdown: bool,
     },
-    /// Print an XML Schema for tasks with your components, so that editors complete and check them
+    /// Print an XML Schema for tasks and jobs with your components, so that editors complete and check them
     Xsd {
         /// Only 1.1 ties each option to its component, but few editors read it
         #[arg(long, value_enum, default_value = "1.0")]
@@ -136,6 +140,8 @@ pub enum Command {
     Man { folder: PathBuf },
     #[command(name = "internal-worker", hide = true)]
     Worker { input: usize, output: usize },
+    #[command(name = "internal-watchdog", hide = true)]
+    Watchdog,
     #[command(name = "internal-scan", hide = true)]
     Scan { library: PathBuf },
 }
@@ -171,15 +177,15 @@ pub struct State {
 
 #[derive(Args)]
 pub struct TaskFile {
-    /// The task's XML file
+    /// The XML file
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
     /// Set a parameter. A relative path given here starts at the working directory
     #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = PairParser)]
     pub params: Vec<(String, String)>,
-    /// The day, or RFC 3339 time, for ${date:...} [default: now, in UTC]
+    /// The day, or RFC 3339 time, for ${date:...} [default: now, in UTC or in the zone of a job's schedule]
     #[arg(long, value_name = "2026-12-24", value_parser = parse_date)]
-    pub date: Option<DateTime<Utc>>,
+    pub date: Option<When>,
     /// Do only part I of N, counted from 1; readers that split share the rows among the parts
     #[arg(long, value_name = "I/N", value_parser = parse_partition)]
     pub partition: Option<Partition>,
@@ -311,9 +317,29 @@ impl clap::builder::TypedValueParser for PairParser {
     }
 }
 
-fn parse_date(text: &str) -> Result<DateTime<Utc>, &'static str> {
-    let day = text.parse::<NaiveDate>().map(|day| day.and_time(NaiveTime::MIN).and_utc());
-    day.or_else(|_| text.parse()).map_err(|_| "write a day as 2026-12-24, or a time as 2026-12-24T02:00:00Z")
+/// What `--date` gives.
+#[derive(Clone, Copy)]
+pub enum When {
+    Day(NaiveDate),
+    Moment(DateTime<Utc>),
+}
+
+impl When {
+    pub fn moment(self, start_of: impl FnOnce(NaiveDate) -> DateTime<Utc>) -> DateTime<Utc> {
+        match self {
+            Self::Day(day) => start_of(day),
+            Self::Moment(moment) => moment,
+        }
+    }
+
+    pub fn in_utc(self) -> DateTime<Utc> {
+        self.moment(|day| day.and_time(NaiveTime::MIN).and_utc())
+    }
+}
+
+fn parse_date(text: &str) -> Result<When, &'static str> {
+    let when = text.parse().map(When::Day).or_else(|_| text.parse().map(When::Moment));
+    when.map_err(|_| "write a day as 2026-12-24, or a time as 2026-12-24T02:00:00Z")
 }
 
 fn parse_partition(text: &str) -> Result<Partition, &'static str> {

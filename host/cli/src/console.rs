@@ -1,5 +1,6 @@
 //! Standard error and the log file, which get the same lines; and standard output, which gets only data.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
@@ -14,6 +15,15 @@ use crate::arguments::Common;
 /// Lines are printed through this, so that they do not tear the progress display.
 pub static DISPLAY: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 static LOG_FILE: OnceLock<File> = OnceLock::new();
+static DIVERSION: OnceLock<Diversion> = OnceLock::new();
+
+/// Takes a line's level, step, source and message.
+type Diversion = fn(log::Level, Option<&str>, &str, &str);
+
+thread_local! {
+    /// The step of a job that this thread attends to.
+    static STEP: RefCell<Option<String>> = const { RefCell::new(None) };
+}
 
 pub fn start(common: &Common) {
     let level = if common.quiet { "warn" } else { ["info", "debug", "trace"][usize::from(common.verbose.min(2))] };
@@ -24,9 +34,29 @@ pub fn start(common: &Common) {
         .format(|line, record| {
             let time = Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true);
             let source = if record.target().contains("::") { "flowgate" } else { record.target() };
-            writeln!(line, "{time} {:5} {source}: {}", record.level(), secrets::redact(&record.args().to_string()))
+            let (step, message) = (STEP.with_borrow(Clone::clone), secrets::redact(&record.args().to_string()));
+            DIVERSION.get().inspect(|take| take(record.level(), step.as_deref(), source, &message));
+            let source = match step {
+                Some(step) if source == "flowgate" => step,
+                Some(step) => format!("{step}/{source}"),
+                None => source.into(),
+            };
+            writeln!(line, "{time} {:5} {source}: {message}", record.level())
         })
         .init();
+}
+
+/// Sends the log there instead of to standard error.
+pub fn divert(diversion: Diversion) {
+    let _ = DIVERSION.set(diversion);
+}
+
+/// Puts the name of a job's step on what `work` logs.
+pub fn within_step<T>(step: &str, work: impl FnOnce() -> T) -> T {
+    let outer = STEP.replace(Some(step.into()));
+    let result = work();
+    STEP.set(outer);
+    result
 }
 
 pub fn copy_to(file: File) {
@@ -52,6 +82,15 @@ pub fn error(problem: &Problem) {
     say(format!("error: {problem}"));
 }
 
+/// Prints the first problems, and how many there are.
+pub fn mistakes(problems: &[Problem]) {
+    const MOST_SHOWN: usize = 100;
+    problems.iter().take(MOST_SHOWN).for_each(error);
+    if problems.len() > 1 {
+        say(format!("{} mistakes", problems.len()));
+    }
+}
+
 /// Messages quote data, which must not drive the terminal.
 fn printable(text: impl Display) -> String {
     let is_harmful = |character: char| character.is_control() && character != '\n' && character != '\t';
@@ -71,9 +110,14 @@ pub fn print(text: impl Display) -> Result<u8, Problem> {
 struct Console;
 
 impl Write for Console {
-    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
-        say(String::from_utf8_lossy(record));
-        Ok(record.len())
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(line);
+        if DIVERSION.get().is_some() {
+            record(text)
+        } else {
+            say(text)
+        }
+        Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

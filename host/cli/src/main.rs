@@ -8,6 +8,7 @@ mod console;
 mod diagram;
 mod discovery;
 mod inference;
+mod jobs;
 mod manual;
 mod process_list;
 mod progress;
@@ -33,6 +34,10 @@ fn main() -> ExitCode {
         });
     match command {
         Command::Worker { input, output } => child::work(input, output),
+        Command::Watchdog => {
+            flowgate_platform::family::keep_watch();
+            return ExitCode::SUCCESS;
+        }
         Command::Scan { library } => discovery::print_description(&library),
         _ => console::start(&common),
     }

@@ -34,13 +34,17 @@ pub fn render(report: &Report) -> String {
             _ => writeln!(text, "phase {}: {time}, peak memory {memory}", phase.number),
         };
     }
-    let committed = match report.committed.split_at_checked(MOST_TARGETS_LISTED) {
-        _ if report.dry_run => "dry run, nothing committed".into(),
-        _ if report.committed.is_empty() => "nothing committed".into(),
-        Some((first, rest @ [_, ..])) => format!("committed {} and {} more", first.join(", "), rest.len()),
-        _ => format!("committed {}", report.committed.join(", ")),
-    };
+    let committed = commits(&report.committed, report.dry_run);
     text + &format!("{} {} in {}; {committed}", report.task, report.status, seconds(report.seconds))
+}
+
+pub fn commits(targets: &[String], is_dry_run: bool) -> String {
+    match targets.split_at_checked(MOST_TARGETS_LISTED) {
+        _ if is_dry_run => "dry run, nothing committed".into(),
+        _ if targets.is_empty() => "nothing committed".into(),
+        Some((first, rest @ [_, ..])) => format!("committed {} and {} more", first.join(", "), rest.len()),
+        _ => format!("committed {}", targets.join(", ")),
+    }
 }
 
 /// The rows at each port, unless the totals say it all.

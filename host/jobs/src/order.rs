@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use flowgate_engine::Problem;
 use flowgate_plugin_api::unknown_name;
 
-use crate::Job;
+use crate::{Job, Step, Work};
 
 /// Each looks for a near match among all ids.
 const MOST_UNKNOWN_NAMES: usize = 200;
@@ -39,6 +39,32 @@ impl Job {
             }
         }
         order
+    }
+
+    /// No more tasks and programs than this ever run at once. Fewer may.
+    pub fn most_at_once(&self) -> usize {
+        let (predecessors, mut chains) = (self.predecessors(), vec![1; self.steps.len()]);
+        for step in self.order() {
+            chains[step] += predecessors[step].iter().flatten().map(|&earlier| chains[earlier]).max().unwrap_or(0);
+        }
+        let width = |step: &Step| if let Work::Job { job, .. } = &step.work { job.most_at_once() } else { 1 };
+        let in_turn = chains.into_iter().max().unwrap_or(1) - 1;
+        (self.steps.iter().map(width).sum::<usize>() - in_turn).min(self.parallel).max(1)
+    }
+
+    /// What a flow needs to make just one attempt of the task or program at `path`.
+    pub fn only(&self, path: &str) -> Result<Self, Problem> {
+        let (id, rest) = path.split_once('/').unwrap_or((path, ""));
+        let unknown = || Problem::config(format!("the job has no task or program `{path}`"));
+        let step = self.steps.iter().find(|step| step.id == id).ok_or_else(unknown)?;
+        let (work, timeout) = match &step.work {
+            Work::Job { path, job } => {
+                (Work::Job { path: path.clone(), job: job.only(rest).map_err(|_| unknown())?.into() }, None)
+            }
+            work if rest.is_empty() => (work.clone(), step.timeout),
+            _ => return Err(unknown()),
+        };
+        Ok(Self::new(&self.name).with(Step { timeout, ..Step::new(id, work) }))
     }
 
     /// What is wrong with the ids of its own steps, and with the links between them.
@@ -88,7 +114,7 @@ impl Job {
     }
 }
 
-impl crate::Step {
+impl Step {
     pub(crate) fn mistake(&self, message: impl std::fmt::Display) -> Problem {
         Problem::config(format!("step `{}`: {message}", self.id)).at(&self.place)
     }

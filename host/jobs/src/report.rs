@@ -1,6 +1,6 @@
 //! What a run of a job did. These types are also the JSON of `--report`; later versions only add keys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
 use flowgate_engine::report::NodeReport;
@@ -40,6 +40,9 @@ pub struct JobReport {
     pub steps: Vec<StepReport>,
     /// The nodes of the last attempt of each task, with ids such as `step/node`.
     pub nodes: Vec<NodeReport>,
+    /// Each run of a back-fill, in brief. `steps` and `date` are then the last one's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<JobReport>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,6 +132,26 @@ impl JobReport {
             }
             Some(_) => serde_json::from_value(value).map_err(|error| format!("it is damaged: {error}")),
         }
+    }
+
+    /// A copy that leaves out the reports of its tasks.
+    #[must_use]
+    pub fn in_brief(&self) -> Self {
+        fn shorten(step: &mut StepReport) {
+            step.attempts.iter_mut().for_each(|attempt| attempt.report = None);
+            step.steps.iter_mut().for_each(shorten);
+        }
+        let mut brief = Self { nodes: Vec::new(), ..self.clone() };
+        brief.steps.iter_mut().for_each(shorten);
+        brief
+    }
+
+    /// The report of a back-fill with these runs, of which this is the last.
+    #[must_use]
+    pub fn closing(self, runs: Vec<Self>) -> Self {
+        let committed = each_once(runs.iter().flat_map(|run| &run.committed));
+        let started_at = runs.first().unwrap_or(&self).started_at.clone();
+        Self { committed, started_at, seconds: runs.iter().map(|run| run.seconds).sum(), runs, ..self }
     }
 
     /// The step at a path such as `nested/load`.
@@ -224,4 +247,9 @@ impl Attempt {
 pub(crate) fn as_text(problems: &[Problem]) -> Option<String> {
     let lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+pub(crate) fn each_once<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    names.filter(|&name| seen.insert(name)).cloned().collect()
 }

@@ -60,9 +60,14 @@ pub struct Program {
 impl Job {
     /// Gives its parameters their values.
     pub fn resolve(&self, given: &Given) -> Result<Resolved<'_>, Vec<Problem>> {
+        let (resolved, mistakes) = self.resolve_despite_mistakes(given);
+        if mistakes.is_empty() { Ok(resolved) } else { Err(mistakes) }
+    }
+
+    /// Like [`resolve`](Self::resolve), for finding the mistakes of the steps too.
+    pub fn resolve_despite_mistakes(&self, given: &Given) -> (Resolved<'_>, Vec<Problem>) {
         let mut prepared = Prepared::default();
-        let resolved = self.resolve_anyway(given, &mut prepared);
-        if prepared.mistakes.is_empty() { Ok(resolved) } else { Err(prepared.mistakes) }
+        (self.resolve_anyway(given, &mut prepared), prepared.mistakes)
     }
 
     /// Finds a request's parameters that the job does not declare or allow, as far as that shows without plug-ins.

@@ -1,13 +1,14 @@
 //! Runs the engine in a child process, so that a plug-in's crash or hang can be named and cleaned up after.
 //!
-//! There is a pipe each way. The parent sends a line with the [`Job`], and then one with the number of each
-//! interruption; the child answers with lines of [`Event`]s. A pipe closing tells either side that the other has died.
+//! There is a pipe each way. The parent sends a line with the [`Job`], and then one for each request to stop:
+//! the number of a signal, or a reason. The child answers with lines of [`Event`]s. A pipe closing tells either side that
+//! the other has died.
 
 mod parent;
 mod worker;
 
-use flowgate_engine::{Catalog, Report, Settings, Task};
-pub use parent::{Outcome, supervise};
+use flowgate_engine::{Catalog, Graph, Report, Settings, Task};
+pub use parent::{ECHO, LINGER, LONGEST_PRINTED_LINE, Outcome, Stop, forward, interruption, supervise, supervise_step};
 use serde::{Deserialize, Serialize};
 pub use worker::work;
 
@@ -19,6 +20,16 @@ pub struct Job {
     pub catalog: Catalog,
     pub settings: Settings,
     pub goal: Goal,
+}
+
+impl Job {
+    pub fn new(task: Task, catalog: Catalog, settings: Settings, goal: Goal) -> Self {
+        Self { task, catalog, settings, goal }
+    }
+
+    pub fn graph(&self) -> Graph {
+        Graph::new(&self.task, &self.catalog)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

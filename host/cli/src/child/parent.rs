@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use flowgate_engine::{Graph, Problem, Report, Status, clear_abandoned_runs};
+use flowgate_engine::{Problem, Report, Status, clear_abandoned_runs};
 use flowgate_platform::{Interruption, children, signals};
 use flowgate_plugin_api::ErrorClass;
 
@@ -16,10 +16,10 @@ use crate::{FAILED, REFUSED};
 /// The child gives up on hung nodes by itself, well within this. It is for a child that is stuck as a whole.
 const BACKSTOP: Duration = Duration::from_secs(70);
 /// For a child that has sent its report, or whose output a program that it started still holds open.
-const LINGER: Duration = Duration::from_secs(1);
+pub const LINGER: Duration = Duration::from_secs(1);
 /// `timeout` and the like signal both the process and its group, which is one request.
-const ECHO: Duration = Duration::from_millis(500);
-const LONGEST_PRINTED_LINE: u64 = 1 << 20;
+pub const ECHO: Duration = Duration::from_millis(500);
+pub const LONGEST_PRINTED_LINE: u64 = 1 << 20;
 
 pub struct Outcome {
     pub report: Report,
@@ -44,28 +44,56 @@ impl Outcome {
     }
 }
 
+/// What a job asks of a step that is running.
+pub enum Stop {
+    Gently(String),
+    AtOnce,
+}
+
 enum Message {
     Event(Event),
     Printed(String),
     Signal(Interruption),
+    Stop(Stop),
     PipeClosed,
     StderrClosed,
 }
 
 pub fn supervise(job: &Job, observer: impl FnMut(&Report)) -> Outcome {
+    oversee(job, signals::interruptions().map(|signals| signals.map(Message::Signal)), true, observer)
+}
+
+/// For a job, which attends to signals itself. Without `has_streams`, `-` reads nothing and writes nowhere.
+pub fn supervise_step(job: &Job, stops: Receiver<Stop>, has_streams: bool, observer: impl FnMut(&Report)) -> Report {
+    oversee(job, Ok(stops.into_iter().map(Message::Stop)), has_streams, observer).report
+}
+
+fn oversee(
+    job: &Job,
+    requests: io::Result<impl Iterator<Item = Message> + Send + 'static>,
+    has_streams: bool,
+    observer: impl FnMut(&Report),
+) -> Outcome {
     // Checking the task here too teaches this process its secrets, before any plug-in can print one.
-    let name = Graph::new(&job.task, &job.catalog).name;
-    let outcome = start(job)
+    let name = job.graph().name;
+    let outcome = requests
+        .and_then(|requests| start(job, requests, has_streams))
         .and_then(|(child, orders, messages)| watch(child, orders, &messages, job, Report::starting(&name), observer));
     outcome.unwrap_or_else(|error| {
         Outcome::refused(&name, Problem::new(ErrorClass::Transient, format!("cannot run the task's process: {error}")))
     })
 }
 
-fn start(job: &Job) -> io::Result<(Child, PipeWriter, Receiver<Message>)> {
-    let mut signals = signals::interruptions()?;
+fn start(
+    job: &Job,
+    mut requests: impl Iterator<Item = Message> + Send + 'static,
+    has_streams: bool,
+) -> io::Result<(Child, PipeWriter, Receiver<Message>)> {
     let mut command = Command::new(env::current_exe()?);
     command.arg("internal-worker").stderr(Stdio::piped());
+    if !has_streams {
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+    }
     // For the temporary files that plug-ins' own libraries make.
     command.env(children::TEMP_VARIABLE, &job.settings.temp_dir);
     let (mut child, events, mut orders) = children::spawn_connected(command)?;
@@ -80,16 +108,17 @@ fn start(job: &Job) -> io::Result<(Child, PipeWriter, Receiver<Message>)> {
     forward(stderr, LONGEST_PRINTED_LINE, sender.clone(), Message::StderrClosed, |line| {
         Some(Message::Printed(line.trim_end().into()))
     });
-    thread::spawn(move || signals.try_for_each(|signal| sender.send(Message::Signal(signal))));
+    thread::spawn(move || requests.try_for_each(|request| sender.send(request).ok()));
     Ok((child, orders, messages))
 }
 
-fn forward(
+/// Sends what `parse` makes of each line, from a thread of its own.
+pub fn forward<T: Send + 'static>(
     source: impl Read + Send + 'static,
     longest: u64,
-    sender: Sender<Message>,
-    at_end: Message,
-    parse: fn(&str) -> Option<Message>,
+    sender: Sender<T>,
+    at_end: T,
+    parse: fn(&str) -> Option<T>,
 ) {
     thread::spawn(move || {
         let (mut source, mut line) = (BufReader::new(source), Vec::new());
@@ -109,7 +138,7 @@ fn watch(
     mut report: Report,
     mut observer: impl FnMut(&Report),
 ) -> io::Result<Outcome> {
-    let started = Instant::now();
+    let (started, mut stop_reason) = (Instant::now(), None);
     let (mut signal, mut signalled_at, mut culprit, mut open_streams) = (None, None, None, 2);
     let mut deadline = job.settings.timeout.and_then(|timeout| started.checked_add(timeout.saturating_add(BACKSTOP)));
     while open_streams > 0 {
@@ -132,6 +161,11 @@ fn watch(
                 let _ = if first.elapsed() > ECHO { child.kill() } else { writeln!(orders, "{}", latest as i32) };
                 (signal, deadline) = (signal.or(Some(latest)), Some(first + BACKSTOP));
             }
+            Some(Message::Stop(Stop::Gently(reason))) => {
+                let _ = writeln!(orders, "{}", reason.replace('\n', " "));
+                (stop_reason, deadline) = (Some(reason), Some(Instant::now() + BACKSTOP));
+            }
+            Some(Message::Stop(Stop::AtOnce)) => drop(child.kill()),
             Some(Message::PipeClosed) => (open_streams, deadline) = (open_streams - 1, Some(Instant::now() + LINGER)),
             Some(Message::StderrClosed) => open_streams -= 1,
             None => break,
@@ -143,10 +177,8 @@ fn watch(
         clear_abandoned_runs(&job.settings.temp_dir);
         signal = signal.or(children::ending_interruption(status));
         report.seconds = started.elapsed().as_secs_f64();
-        match signal.filter(|_| culprit.is_none()) {
-            Some(signal) => {
-                report.end(Status::Cancelled, vec![Problem::new(ErrorClass::Transient, interruption(signal))])
-            }
+        match signal.map(interruption).or(stop_reason).filter(|_| culprit.is_none()) {
+            Some(reason) => report.end(Status::Cancelled, vec![Problem::new(ErrorClass::Transient, reason)]),
             None => {
                 let problem = explain_death(&report, status, culprit);
                 report.end(Status::Failed, vec![problem]);
@@ -156,7 +188,7 @@ fn watch(
     Ok(Outcome { report, signal })
 }
 
-pub(super) fn interruption(signal: Interruption) -> String {
+pub fn interruption(signal: Interruption) -> String {
     format!("cancelled by {}", signals::name(signal))
 }
 

@@ -73,8 +73,12 @@ fn serve(orders: PipeReader, events: PipeWriter) -> io::Result<()> {
     thread::spawn(move || interruptions.for_each(|signal| stop(signal, &stopper, parent)));
     let stopper = run.stopper();
     thread::spawn(move || {
-        let passed_on = lines.map_while(Result::ok).filter_map(|line| Interruption::from_number(line.parse().ok()?));
-        passed_on.for_each(|signal| stop(signal, &stopper, parent));
+        for line in lines.map_while(Result::ok) {
+            match line.parse().ok().and_then(Interruption::from_number) {
+                Some(signal) => stop(signal, &stopper, parent),
+                None => stopper.stop(&line),
+            }
+        }
         stopper.stop_urgently("the command was killed");
         thread::sleep(ORPHAN_GRACE);
         process::exit_at_once(1);

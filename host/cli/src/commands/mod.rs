@@ -3,22 +3,29 @@
 mod check;
 mod convert;
 mod cursor;
+pub mod outputs;
 mod plugins;
 pub mod preview;
 mod run;
 mod serve;
 
 use clap::CommandFactory;
-use flowgate_engine::{Graph, Inputs, Problem, Settings, Task};
+use flowgate_engine::{Inputs, Problem, Settings, Task};
 
-use crate::arguments::{Arguments, Command, Common, Limits, State, TaskFile};
+use crate::arguments::{Arguments, Command, Common, Limits, State, TaskFile, When};
 use crate::child::{self, Goal, Job, Outcome};
 use crate::discovery::{Cache, catalog};
-use crate::{REFUSED, console, diagram, manual, xsd};
+use crate::{REFUSED, console, diagram, jobs, manual, xsd};
 
 pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
     match command {
-        Command::Run { task, options, state } => {
+        Command::Run { task, options, state, of_job } if of_job.has_any() || jobs::takes(&task) => {
+            let state_dir = state.state_dir.as_deref();
+            jobs::run(&jobs::Call { file: &task, options: &options, of_job: &of_job, state_dir, common })
+        }
+        Command::Check(file) if jobs::takes(&file) => jobs::check(&file, common),
+        Command::Graph { task, format } if jobs::takes(&task) => jobs::graph(&task, format),
+        Command::Run { task, options, state, .. } => {
             let job = load(&task).and_then(|task| job(task, Goal::Run, &options.limits, common));
             run::run(job.map(|job| with_state(job, state)), Some(&task.file), &options, common)
         }
@@ -28,9 +35,13 @@ pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
             Ok(conclude(&child::supervise(&with_state(job, state), |_| {})))
         }
         Command::Graph { task, format } => {
-            let graph = Graph::new(&load(&task)?, &catalog(common, Cache::Trust)?);
+            let graph = job(load(&task)?, Goal::Check, &Limits::default(), common)?.graph();
             graph.mistakes.iter().for_each(console::error);
-            if graph.mistakes.is_empty() { console::print(diagram::draw(&graph, format)) } else { Ok(REFUSED) }
+            if graph.mistakes.is_empty() {
+                console::print(diagram::draw(&diagram::Picture::of_task(&graph), format))
+            } else {
+                Ok(REFUSED)
+            }
         }
         Command::Copy(arguments) => convert::copy(&arguments, common),
         Command::Schema { source, rows } => convert::schema(&source, rows as usize, common),
@@ -59,13 +70,16 @@ pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
             clap_complete::generate(shell, &mut without_hidden(&Arguments::command()), "flowgate", &mut script);
             console::print(String::from_utf8_lossy(&script))
         }
-        Command::Worker { .. } | Command::Scan { .. } => unreachable!("`main` has turned into that process"),
+        Command::Worker { .. } | Command::Watchdog | Command::Scan { .. } => {
+            unreachable!("`main` has turned into that process")
+        }
     }
 }
 
 fn load(task: &TaskFile) -> Result<Task, Problem> {
     let params = task.params.iter().cloned().collect();
-    Task::load(&task.file, &Inputs { params, date: task.date, partition: task.partition, ..Inputs::default() })
+    let date = task.date.map(When::in_utc);
+    Task::load(&task.file, &Inputs { params, date, partition: task.partition, ..Inputs::default() })
 }
 
 fn with_state(mut job: Job, state: State) -> Job {
@@ -74,6 +88,11 @@ fn with_state(mut job: Job, state: State) -> Job {
 }
 
 fn job(task: Task, goal: Goal, limits: &Limits, common: &Common) -> Result<Job, Problem> {
+    let settings = settings(limits)?;
+    Ok(Job::new(task, catalog(common, Cache::Trust)?, settings, goal))
+}
+
+pub fn settings(limits: &Limits) -> Result<Settings, Problem> {
     if let Some(folder) = &limits.temp_dir {
         std::fs::create_dir_all(folder)
             .map_err(|error| Problem::io(format!("--temp-dir {}", folder.display()), &error))?;
@@ -84,17 +103,12 @@ fn job(task: Task, goal: Goal, limits: &Limits, common: &Common) -> Result<Job, 
     settings.temp_dir = limits.temp_dir.clone().unwrap_or(settings.temp_dir);
     settings.timeout = limits.timeout;
     settings.validate_fully = std::env::var_os("FLOWGATE_VALIDATE").is_some_and(|value| value == "full");
-    Ok(Job { task, catalog: catalog(common, Cache::Trust)?, settings, goal })
+    Ok(settings)
 }
 
 /// Prints the problems, and gives the exit status.
 fn conclude(outcome: &Outcome) -> u8 {
-    const MOST_SHOWN: usize = 100;
-    let problems = &outcome.report.problems;
-    problems.iter().take(MOST_SHOWN).for_each(console::error);
-    if problems.len() > 1 {
-        console::say(format!("{} mistakes", problems.len()));
-    }
+    console::mistakes(&outcome.report.problems);
     outcome.exit_status()
 }
 

@@ -1,12 +1,12 @@
 //! `flowgate run`.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal};
+use std::path::Path;
 
-use flowgate_engine::{Graph, Problem, Status};
+use flowgate_engine::{Problem, Status};
 
 use super::conclude;
+use super::outputs::Outputs;
 use crate::arguments::{Common, RunOptions};
 use crate::child::{self, Job, Outcome};
 use crate::progress::Progress;
@@ -19,21 +19,11 @@ pub fn run(
     options: &RunOptions,
     common: &Common,
 ) -> Result<u8, Problem> {
-    let graph = job.as_ref().ok().map(|job| Graph::new(&job.task, &job.catalog));
-    let open = |flag, path: &Option<PathBuf>| {
-        path.as_ref().map(|path| open(flag, path, task_file, graph.as_ref())).transpose()
-    };
-    if let Some(file) = open("--log-file", &options.log_file)? {
-        console::copy_to(file);
-    }
-    let report_file = open("--report", &options.report)?;
-    // Emptied now, so that a killed run does not leave an earlier run's success standing.
-    if let Some((file, path)) = report_file.as_ref().zip(options.report.as_ref())
-        && file.metadata().is_ok_and(|metadata| metadata.is_file())
-        && !["/dev/stdout", "/dev/stderr"].map(Path::new).contains(&path.as_path())
-    {
-        file.set_len(0).map_err(|error| Problem::io(format!("--report: cannot write {}", path.display()), &error))?;
-    }
+    let graph = job.as_ref().ok().map(Job::graph);
+    let mut outputs = Outputs::new(options);
+    task_file.iter().try_for_each(|file| outputs.keep_off(file, "is the task itself"))?;
+    graph.iter().try_for_each(|graph| outputs.keep_off_files_of(graph))?;
+    outputs.open()?;
 
     let outcome = match job {
         Ok(mut job) => {
@@ -53,25 +43,6 @@ pub fn run(
         if common.quiet { console::record(summary::render(report)) } else { console::say(summary::render(report)) }
     }
     let status = conclude(&outcome);
-    if let Some(mut file) = report_file {
-        let json = serde_json::to_string_pretty(report).map_err(Into::into);
-        // The targets are as the status says, so a scheduler must not be told to run again.
-        if let Err(error) = json.and_then(|json| file.write_all((json + "\n").as_bytes())) {
-            log::error!("cannot write the report: {error}");
-        }
-    }
+    outputs.write_report(report);
     Ok(status)
-}
-
-/// Opens a file for appending, unless the task has another use for it.
-fn open(flag: &str, path: &Path, task_file: Option<&Path>, graph: Option<&Graph>) -> Result<File, Problem> {
-    let is_task = task_file
-        .is_some_and(|task| task.canonicalize().is_ok_and(|task| path.canonicalize().is_ok_and(|path| path == task)));
-    let node = graph.and_then(|graph| graph.user_of(path)).map(|node| format!("is read or written by `{}`", node.id));
-    if let Some(clash) = is_task.then(|| "is the task itself".into()).or(node) {
-        return Err(Problem::config(format!("{flag}: {} {clash}; choose another file", path.display())));
-    }
-    fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| File::options().create(true).append(true).open(path))
-        .map_err(|error| Problem::io(format!("{flag}: cannot write {}", path.display()), &error))
 }

@@ -1,13 +1,14 @@
 //! Arranges a graph in rows, top down, with each phase below the one before.
 
-use flowgate_engine::Graph;
 use unicode_width::UnicodeWidthStr;
+
+use super::Picture;
 
 const CHARACTER_WIDTH: f64 = 8.5;
 const LEAST_NODE_WIDTH: f64 = 100.0;
 const GAP: f64 = 30.0;
 
-/// A node, or the point at which a long queue crosses a row.
+/// A node, or the point at which a long arrow crosses a row.
 pub struct Slot {
     pub row: usize,
     pub centre: f64,
@@ -17,7 +18,7 @@ pub struct Slot {
 pub struct Layout {
     /// The graph's nodes come first, in their order.
     pub slots: Vec<Slot>,
-    /// For each queue, the slots that it passes, both ends included.
+    /// For each arrow, the slots that it passes, both ends included.
     pub routes: Vec<Vec<usize>>,
     /// Each phase's number and first row.
     pub phases: Vec<(i64, usize)>,
@@ -25,31 +26,31 @@ pub struct Layout {
     pub width: f64,
 }
 
-pub fn arrange(graph: &Graph) -> Layout {
+pub fn arrange(graph: &Picture) -> Layout {
     let slots = graph.nodes.iter().map(|node| {
-        let characters = node.id.width().max(node.type_name.width()) + 3;
+        let characters = node.id.width().max(node.caption.width()) + 3;
         Slot { row: 0, centre: 0.0, width: LEAST_NODE_WIDTH.max(characters as f64 * CHARACTER_WIDTH) }
     });
     let mut layout = Layout { slots: slots.collect(), routes: Vec::new(), phases: Vec::new(), rows: 0, width: 0.0 };
     layout.assign_rows(graph);
-    for queue in &graph.queues {
+    for arrow in &graph.arrows {
         let first_added = layout.slots.len();
-        let crossed = layout.slots[queue.from].row + 1..layout.slots[queue.to].row;
+        let crossed = layout.slots[arrow.from].row + 1..layout.slots[arrow.to].row;
         layout.slots.extend(crossed.map(|row| Slot { row, centre: 0.0, width: 0.0 }));
-        layout.routes.push([queue.from].into_iter().chain(first_added..layout.slots.len()).chain([queue.to]).collect());
+        layout.routes.push([arrow.from].into_iter().chain(first_added..layout.slots.len()).chain([arrow.to]).collect());
     }
     layout.place();
     layout
 }
 
 impl Layout {
-    fn assign_rows(&mut self, graph: &Graph) {
+    fn assign_rows(&mut self, graph: &Picture) {
         for phase in graph.phases() {
             let first_row = self.rows;
             self.phases.push((phase, first_row));
             for &node in graph.order.iter().filter(|&&node| graph.nodes[node].phase == phase) {
                 let below_feeders =
-                    graph.queues.iter().filter(|queue| queue.to == node).map(|queue| self.slots[queue.from].row + 1);
+                    graph.arrows.iter().filter(|arrow| arrow.to == node).map(|arrow| self.slots[arrow.from].row + 1);
                 self.slots[node].row = below_feeders.fold(first_row, usize::max);
                 self.rows = self.rows.max(self.slots[node].row + 1);
             }

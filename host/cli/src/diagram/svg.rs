@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use flowgate_engine::Graph;
 use quick_xml::escape::escape;
 
+use super::Picture;
 use super::layout::{Layout, arrange};
-use super::{colour, label};
 
 const MARGIN: f64 = 60.0;
 const NODE_HEIGHT: f64 = 44.0;
 const ROW_GAP: f64 = 60.0;
 const ROW_HEIGHT: f64 = NODE_HEIGHT + ROW_GAP;
 
-pub fn draw(graph: &Graph) -> String {
+pub fn draw(graph: &Picture) -> String {
     let layout = arrange(graph);
     let (width, height) = (layout.width + 2.0 * MARGIN, layout.rows as f64 * ROW_HEIGHT);
     let mut svg = format!(
@@ -36,14 +35,14 @@ pub fn draw(graph: &Graph) -> String {
             y + 16.0
         );
     }
-    // Queues that take the same route share one line and one label.
+    // Arrows that take the same route share one line and one label.
     let mut labels: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (queue, route) in graph.queues.iter().zip(&layout.routes) {
-        labels.entry(route).or_default().push(label(graph, queue));
+    for (arrow, route) in graph.arrows.iter().zip(&layout.routes) {
+        labels.entry(route).or_default().push(arrow.label.as_str());
     }
-    labels.iter().for_each(|(route, labels)| draw_queue(&layout, route, &labels.join(", "), &mut svg));
+    labels.iter().for_each(|(route, labels)| draw_arrow(&layout, route, &labels.join(", "), &mut svg));
     for (node, slot) in graph.nodes.iter().zip(&layout.slots) {
-        let (x, y, width, fill) = (slot.centre, top(slot.row), slot.width, colour(node));
+        let (x, y, width, fill) = (slot.centre, top(slot.row), slot.width, node.colour);
         let left = x - width / 2.0;
         let _ = writeln!(
             svg,
@@ -52,7 +51,7 @@ pub fn draw(graph: &Graph) -> String {
             y + 19.0,
             escape(&node.id),
             y + 35.0,
-            escape(&node.type_name)
+            escape(&node.caption)
         );
     }
     svg + "</svg>\n"
@@ -62,7 +61,7 @@ fn top(row: usize) -> f64 {
     row as f64 * ROW_HEIGHT + ROW_GAP / 2.0
 }
 
-fn draw_queue(layout: &Layout, route: &[usize], label: &str, svg: &mut String) {
+fn draw_arrow(layout: &Layout, route: &[usize], label: &str, svg: &mut String) {
     let mut path = String::new();
     for (position, step) in route.windows(2).enumerate() {
         let (from, to) = (&layout.slots[step[0]], &layout.slots[step[1]]);

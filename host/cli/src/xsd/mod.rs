@@ -1,7 +1,8 @@
-//! `flowgate xsd`: an XML Schema for task files, from the same descriptions that check them.
+//! `flowgate xsd`: an XML Schema for task and job files, from the same descriptions that check them.
 //!
 //! XSD 1.0 cannot choose an element's type by an attribute, so there a role allows the options of all its components.
 
+mod jobs;
 mod markup;
 mod options;
 mod values;
@@ -9,7 +10,7 @@ mod values;
 use flowgate_engine::Catalog;
 use flowgate_engine::graph::{general_options, grammar};
 use flowgate_plugin_api::description::{Description, Opt, Role};
-use markup::{any_number_of, documentation, tag};
+use markup::{documentation, tag};
 use options::{Offer, Options};
 
 use crate::arguments::XsdVersion;
@@ -30,7 +31,7 @@ pub fn render(catalog: &Catalog, version: XsdVersion) -> String {
     let definitions = definitions
         .map(|(name, help, known)| element(name, help, [Options::of(Offer::all("", known)).complex_type(version, [])]));
     let schema = tag("element", &[("name", "schema"), ("type", options::SCHEMA_TYPE)], []);
-    let parts = [task(), phase(), schema].into_iter().chain(definitions).chain(nodes);
+    let parts = [task(), jobs::job(version), phase(), schema].into_iter().chain(definitions).chain(nodes);
     let parts = parts.chain([options::schema_type(version), values::substituted()]);
     let namespace = ("xmlns:xs", "http://www.w3.org/2001/XMLSchema");
     format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}", tag("schema", &[namespace], parts))
@@ -40,11 +41,9 @@ fn element(name: &str, help: &str, content: impl IntoIterator<Item = String>) ->
     tag("element", &[("name", name)], [documentation(help)].into_iter().chain(content))
 }
 
-/// The type of an element that holds others, and so takes its own options only as attributes.
 fn container(definitions: impl IntoIterator<Item = String>, known: Vec<Opt>) -> String {
     let members = ["reader", "transformer", "writer", "queue"].map(reference);
-    let children = any_number_of(definitions.into_iter().chain(members));
-    tag("complexType", &[], [children].into_iter().chain(known.iter().map(options::attribute_only)))
+    jobs::holder(definitions.into_iter().chain(members), &known)
 }
 
 fn reference(name: &str) -> String {

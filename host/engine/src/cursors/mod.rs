@@ -29,6 +29,11 @@ impl CursorStore {
         Self::new(task.parent().unwrap_or(task), &task.file_name().unwrap_or_default().to_string_lossy(), state_dir)
     }
 
+    /// Its folder and the start of its files' names, for other state that is kept beside them.
+    pub fn stem(&self) -> PathBuf {
+        self.folder.join(&self.name)
+    }
+
     /// The store of a task that has no file, by its folder and its name.
     pub fn new(task_folder: &Path, task_name: &str, state_dir: Option<&Path>) -> Self {
         let escape = |character: char| match character.is_ascii() {

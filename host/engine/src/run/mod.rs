@@ -50,6 +50,8 @@ pub struct Settings {
     pub state_dir: Option<PathBuf>,
     /// Runs everything and commits nothing.
     pub dry_run: bool,
+    /// Something runs before the task and may make its sources, so planning lets any node defer.
+    pub follows_others: bool,
     /// Checks offsets and UTF-8 in the batches of Rust plug-ins too, as is always done for others.
     pub validate_fully: bool,
 }
@@ -63,6 +65,7 @@ impl Default for Settings {
             temp_dir: std::env::temp_dir(),
             state_dir: None,
             dry_run: false,
+            follows_others: false,
             validate_fully: false,
         }
     }

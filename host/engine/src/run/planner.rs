@@ -32,7 +32,7 @@ pub(super) fn plan_all(crew: &mut Crew, purpose: Purpose) {
         let follows_others = spec.sources.is_empty() && shared.graph.nodes.iter().any(|other| other.phase < spec.phase);
         let is_made_earlier =
             shared.tap.is_none() && (follows_others || earlier_writers(&shared, node).next().is_some());
-        shared.nodes[node].facts().may_defer = spares_stdin || is_made_earlier;
+        shared.nodes[node].facts().may_defer = spares_stdin || is_made_earlier || shared.settings.follows_others;
     }
     let mut mistakes = shared.graph.mistakes.clone();
     mistakes.extend(nodes.iter().flat_map(|&node| check_targets(&shared, node)));

@@ -100,6 +100,11 @@ impl Task {
         self.root.to_xml()
     }
 
+    /// Where its relative paths start.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn usage(&self) -> &Usage {
         &self.usage
     }

@@ -95,6 +95,13 @@ impl Flow {
         }
     }
 
+    /// The last attempt that has ended of the step at this path.
+    pub fn last_attempt(&self, step: &str) -> Option<&Attempt> {
+        let (id, rest) = step.split_once('/').unwrap_or((step, ""));
+        let slot = self.slots.iter().find(|slot| slot.id == id)?;
+        if rest.is_empty() { slot.attempts.last() } else { slot.nested.as_ref()?.last_attempt(rest) }
+    }
+
     /// Starts nothing more, not even a handler. The next [`advance`](Self::advance) orders the running steps to stop.
     pub fn cancel(&mut self, reason: &str) {
         self.halt.get_or_insert_with(|| Halt { status: Status::Cancelled, reason: reason.into(), has_struck: false });

@@ -1,13 +1,11 @@
 //! How a run stands, as a report.
 
-use std::collections::BTreeSet;
-
 use flowgate_engine::Status;
 use flowgate_engine::report::NodeReport;
 
 use super::Flow;
 use super::slot::{Slot, State};
-use crate::report::{FORMAT_VERSION, as_text};
+use crate::report::{FORMAT_VERSION, as_text, each_once};
 use crate::{Attempt, JobReport, StepReport, stored};
 
 impl Flow {
@@ -87,9 +85,4 @@ impl Flow {
         }
         nodes
     }
-}
-
-fn each_once<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut seen = BTreeSet::new();
-    names.filter(|&name| seen.insert(name)).cloned().collect()
 }

@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
 pub mod children;
+pub mod family;
 pub mod files;
 pub mod libraries;
 pub mod locks;

@@ -3,6 +3,7 @@
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, RawHandle};
 use std::process::{Child, Command, ExitStatus};
+use std::sync::Mutex;
 
 use windows_sys::Win32::Foundation::{
     HANDLE_FLAG_INHERIT, STATUS_ACCESS_VIOLATION, STATUS_COMMITMENT_LIMIT, STATUS_CONTROL_C_EXIT, STATUS_NO_MEMORY,
@@ -14,7 +15,18 @@ use crate::Interruption;
 
 pub const TEMP_VARIABLE: &str = "TMP";
 
-pub fn spawn_connected(mut command: Command) -> io::Result<(Child, PipeReader, PipeWriter)> {
+pub fn spawn_connected(command: Command) -> io::Result<(Child, PipeReader, PipeWriter)> {
+    one_at_a_time(|| spawn_with_pipes(command))
+}
+
+/// A child inherits every handle that is inheritable just then, also those meant for another.
+pub(super) fn one_at_a_time<T>(spawn: impl FnOnce() -> T) -> T {
+    static SPAWNING: Mutex<()> = Mutex::new(());
+    let _turn = SPAWNING.lock();
+    spawn()
+}
+
+fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, PipeReader, PipeWriter)> {
     let ((from_parent, to_child), (from_child, to_parent)) = (io::pipe()?, io::pipe()?);
     for end in [from_parent.as_raw_handle(), to_parent.as_raw_handle()] {
         // SAFETY: the handle is open.

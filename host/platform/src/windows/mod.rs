@@ -2,6 +2,7 @@
 
 mod access;
 pub mod children;
+pub mod family;
 pub mod files;
 pub mod libraries;
 pub mod locks;

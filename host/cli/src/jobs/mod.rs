@@ -1,0 +1,44 @@
+//! `run`, `check` and `graph` on a job.
+
+mod arguments;
+mod attempt;
+mod check;
+mod exec;
+mod inbox;
+mod run;
+mod runner;
+mod show;
+mod state;
+mod summary;
+mod survey;
+
+pub use arguments::JobOptions;
+pub use check::{check, graph};
+use chrono::Utc;
+use flowgate_engine::Problem;
+use flowgate_jobs::{FileKind, Given, Job};
+pub use run::{Call, run};
+
+use crate::arguments::TaskFile;
+
+/// Whether the commands of this module are the ones for the file.
+pub fn takes(file: &TaskFile) -> bool {
+    FileKind::of(&file.file) == Some(FileKind::Job)
+}
+
+/// As much of the job as can be understood, and its mistakes. Any other file is taken as a job of one task.
+fn load(file: &TaskFile) -> (Job, Vec<Problem>) {
+    let (job, mut mistakes) = match FileKind::of(&file.file) {
+        Some(FileKind::Job) => Job::load_anyway(&file.file),
+        _ => (Job::of_task(&file.file), Vec::new()),
+    };
+    if file.partition.is_some() {
+        mistakes.push(Problem::config("--partition divides a single run of a task, and cannot be used on a job"));
+    }
+    (job, mistakes)
+}
+
+fn given(file: &TaskFile, job: &Job) -> Given {
+    let date = file.date.map_or_else(Utc::now, |date| date.moment(|day| job.start_of(day)));
+    Given { params: file.params.iter().cloned().collect(), untrusted: false, date }
+}

@@ -1,0 +1,160 @@
+//! `flowgate run` on a job.
+
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
+use flowgate_engine::{Problem, Status, secrets};
+use flowgate_jobs::protocol::{Event, Request};
+use flowgate_jobs::{Flow, Given, Job, JobReport};
+
+use super::JobOptions;
+use super::attempt::Workshop;
+use super::inbox::{self, Inbox};
+use super::runner::{Clock, Runner};
+use super::show::Audience;
+use super::state::{self, State};
+use super::survey::Survey;
+use crate::arguments::{Common, RunOptions, TaskFile};
+use crate::commands::outputs::Outputs;
+
+/// All that the command line says.
+pub struct Call<'a> {
+    pub file: &'a TaskFile,
+    pub options: &'a RunOptions,
+    pub of_job: &'a JobOptions,
+    pub state_dir: Option<&'a Path>,
+    pub common: &'a Common,
+}
+
+/// A job that has been checked, with the values of its runs.
+struct Plan {
+    job: Job,
+    given: Given,
+    /// One for each run.
+    dates: Vec<DateTime<Utc>>,
+    earlier: Option<JobReport>,
+    only: Option<String>,
+    workshop: Workshop,
+    state: State,
+}
+
+pub fn run(call: &Call) -> Result<u8, Problem> {
+    let audience = Audience::start(call.of_job.supervised);
+    let request = if call.of_job.supervised { inbox::read_request()? } else { Request::default() };
+    let mut inbox = Inbox::open()?;
+    if call.of_job.supervised {
+        inbox.heed_supervisor();
+    }
+    let (job, mistakes) = super::load(call.file);
+    let name = job.name.clone();
+    let mut outputs = Outputs::new(call.options);
+    job.files().iter().try_for_each(|file| outputs.keep_off(file, "is a file of the job"))?;
+    let plan = plan(job, mistakes, request, call, &outputs)?;
+    outputs.open()?;
+    let report = match plan {
+        Ok(plan) => execute(plan, audience, &mut inbox),
+        Err(mistakes) => JobReport::refused(&name, mistakes, Utc::now()),
+    };
+    let status = match (report.status, inbox.signal) {
+        (Status::Cancelled, Some((signal, _))) => signal.exit_status(),
+        _ => report.exit_status(),
+    };
+    outputs.write_report(&report);
+    audience.tell(&Event::Finished { report: report.into() });
+    Ok(status)
+}
+
+/// The outer error means that not even the report may be written.
+fn plan(
+    mut job: Job,
+    mut mistakes: Vec<Problem>,
+    request: Request,
+    call: &Call,
+    outputs: &Outputs,
+) -> Result<Result<Plan, Vec<Problem>>, Problem> {
+    let mut state = State::of(&job, request.job.as_deref(), call.state_dir);
+    let earlier = match &call.of_job.resume {
+        Some(Some(path)) => Some(state::read_report(path)?),
+        Some(None) => Some(state.last_report()?),
+        None => request.resume,
+    };
+    let mut given = super::given(call.file, &job);
+    given.params.extend(request.params);
+    (given.untrusted, given.date) = (request.untrusted, request.date.unwrap_or(given.date));
+    if let Some(earlier) = &earlier {
+        let has_date = call.file.date.is_some() || request.date.is_some();
+        given.date = earlier.date.filter(|_| !has_date).unwrap_or(given.date);
+        let recalled = recall(earlier, &job, &mut given);
+        // The report to write may be the one to resume from, which must then stay as it is.
+        if call.of_job.supervised { mistakes.extend(recalled.err()) } else { recalled? }
+    }
+    let dates = call.of_job.backfill.map_or(Ok(vec![given.date]), |(from, to)| job.backfill(from, to))?;
+    given.date = dates[0];
+
+    let mut workshop = Workshop::new(&job, &call.options.limits, call.common)?;
+    (workshop.settings.dry_run, workshop.settings.state_dir) = (call.options.dry_run, call.state_dir.map(Into::into));
+    job.timeout = job.timeout.into_iter().chain(workshop.settings.timeout.take()).min();
+    match &request.step {
+        Some(step) => mistakes.extend(job.only(step).err()),
+        None => workshop.share_memory(&mut job),
+    }
+    let survey = Survey::new(&job, &given, &workshop, request.step.as_deref());
+    survey.sound.iter().try_for_each(|(_, _, graph)| outputs.keep_off_files_of(graph))?;
+    mistakes.extend(survey.mistakes);
+    if !mistakes.is_empty() {
+        mistakes.iter_mut().for_each(|mistake| mistake.message = secrets::redact(&mistake.message));
+        return Ok(Err(mistakes));
+    }
+    Ok(Ok(Plan { job, given, dates, earlier, only: request.step, workshop, state }))
+}
+
+/// Adds the parameters of the run that is resumed.
+fn recall(earlier: &JobReport, job: &Job, given: &mut Given) -> Result<(), Problem> {
+    if earlier.job != job.name {
+        return Err(Problem::config(format!("--resume: that run is of `{}`, not of `{}`", earlier.job, job.name)));
+    }
+    for (name, value) in &earlier.params {
+        if given.params.contains_key(name) {
+            continue;
+        } else if value.contains("***") {
+            let message =
+                format!("--resume: `{name}` held a secret, which is not kept; give it again with -p {name}=VALUE");
+            return Err(Problem::config(message));
+        }
+        given.params.insert(name.clone(), value.clone());
+        given.untrusted |= earlier.untrusted;
+    }
+    Ok(())
+}
+
+fn execute(mut plan: Plan, audience: Audience, inbox: &mut Inbox) -> JobReport {
+    let clock = Clock::start();
+    let mut started = clock.now();
+    let outline = plan.only.as_ref().and_then(|step| plan.job.only(step).ok());
+    if outline.is_none() && !plan.workshop.settings.dry_run {
+        plan.state.take_turn(inbox, plan.job.timeout);
+    }
+    let runner = Runner { job: &plan.job, workshop: &plan.workshop, state: &plan.state, audience, clock };
+    let (outline, mut runs) = (outline.as_ref().unwrap_or(&plan.job), Vec::new());
+    let mut last = JobReport::default();
+    for (position, &date) in plan.dates.iter().enumerate() {
+        let day = |date: &DateTime<Utc>| date.with_timezone(&plan.job.zone());
+        if plan.dates.len() > 1 {
+            log::info!("run {} of {}, for {}", position + 1, plan.dates.len(), day(&date).to_rfc3339());
+        }
+        let flow = match &plan.earlier {
+            Some(earlier) => Flow::resume(outline, earlier, started),
+            None => Flow::new(outline, started),
+        };
+        last = runner.drive(flow, &Given { date, ..plan.given.clone() }, inbox);
+        runs.push(last.in_brief());
+        started = clock.now();
+        if last.status != Status::Succeeded {
+            if let Some(next) = plan.dates.get(position + 1) {
+                log::warn!("the back-fill stops here; the runs from {} on have not started", day(next).to_rfc3339());
+            }
+            break;
+        }
+    }
+    if plan.dates.len() > 1 { last.closing(runs) } else { last }
+}

@@ -1,9 +1,10 @@
 //! What the host lends to a running component.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use arrow_array::RecordBatch;
@@ -24,6 +25,8 @@ pub type Port = u32;
 pub struct Node {
     link: Arc<HostLink>,
     inputs: Arc<[SchemaRef]>,
+    /// The schema last pushed to each port, with its C form, which costs more to make than a batch does to push.
+    pushed_schemas: Arc<Mutex<BTreeMap<Port, (SchemaRef, FFI_ArrowSchema)>>>,
 }
 
 /// A row that a node refuses.
@@ -52,7 +55,7 @@ pub enum WriteMode {
 
 impl Node {
     pub(crate) fn new(link: Arc<HostLink>) -> Result<Self> {
-        Ok(Self { inputs: link.input_schemas()?.into(), link })
+        Ok(Self { inputs: link.input_schemas()?.into(), link, pushed_schemas: Arc::default() })
     }
 
     /// The port of the named output with this position in the description.
@@ -132,12 +135,18 @@ impl Node {
 
     /// Sends a batch, waiting for room. A few thousand rows, or about a megabyte, is a good size.
     pub fn push(&self, port: Port, batch: RecordBatch) -> Result<()> {
-        let schema = FFI_ArrowSchema::try_from(batch.schema_ref().as_ref())?;
+        let pushed_schemas = || self.pushed_schemas.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = pushed_schemas().remove(&port).filter(|(known, _)| known == batch.schema_ref());
+        let (key, schema) = match known {
+            Some(known) => known,
+            None => (batch.schema(), FFI_ArrowSchema::try_from(batch.schema_ref().as_ref())?),
+        };
         let mut array = export_batch(batch);
         // SAFETY: the node is valid; the host moves the array out, and borrows the schema that describes it.
         self.link.ask(|host, node| unsafe {
             (host.push)(node, port, (&raw mut array).cast(), (&raw const schema).cast())
         })?;
+        pushed_schemas().insert(port, (key, schema));
         Ok(())
     }
 

@@ -29,9 +29,10 @@ pub fn render(report: &Report) -> String {
     }
     for phase in &report.phases {
         let (time, memory) = (seconds(phase.seconds), ByteSize(phase.peak_memory_bytes));
+        let bottleneck = phase.bottleneck.as_ref().map(|id| format!("; bottleneck: {id}")).unwrap_or_default();
         let _ = match phase.status {
             Status::Skipped => writeln!(text, "phase {}: skipped", phase.number),
-            _ => writeln!(text, "phase {}: {time}, peak memory {memory}", phase.number),
+            _ => writeln!(text, "phase {}: {time}, peak memory {memory}{bottleneck}", phase.number),
         };
     }
     let committed = commits(&report.committed, report.dry_run);

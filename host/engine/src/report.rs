@@ -101,6 +101,9 @@ pub struct PhaseReport {
     pub seconds: f64,
     /// The most resident memory of the whole process during the phase.
     pub peak_memory_bytes: u64,
+    /// Of two or more nodes, the one that has been longest busy or held back by its own `rate`.
+    #[serde(default)]
+    pub bottleneck: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,12 +1,16 @@
 //! Record batches and schemas to and from the Arrow C Data Interface, for both sides of the boundary.
 
+use std::sync::Arc;
+
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::{Array, RecordBatch, RecordBatchOptions, StructArray};
 use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
 
+use super::flat;
+
 /// A batch as a struct array that shares its buffers.
 pub fn export_batch(batch: RecordBatch) -> FFI_ArrowArray {
-    FFI_ArrowArray::new(&StructArray::from(batch).into_data())
+    flat::export(batch).unwrap_or_else(|batch| FFI_ArrowArray::new(&StructArray::from(batch).into_data()))
 }
 
 /// How far [`import_batch`] examines an array.
@@ -30,7 +34,15 @@ pub unsafe fn import_batch(
     if array.is_released() {
         return Err(ArrowError::CDataInterface("the array was already released".into()));
     }
-    // SAFETY: the caller vouches for the array and its types.
+    let (options, array) = (RecordBatchOptions::new().with_row_count(Some(array.len())), Arc::new(array));
+    if validation == Validation::Shape
+        // SAFETY: the caller vouches for the array and its types.
+        && let Some(columns) = unsafe { flat::import(&array, schema.fields()) }
+    {
+        return RecordBatch::try_new_with_options(schema, columns, &options);
+    }
+    let array = Arc::into_inner(array).expect("an import that gave up keeps no buffer");
+    // SAFETY: as above.
     let data = unsafe { from_ffi_and_data_type(array, DataType::Struct(schema.fields().clone())) }?;
     match validation {
         Validation::Shape => data.validate()?,
@@ -39,7 +51,6 @@ pub unsafe fn import_batch(
     if data.null_count() > 0 {
         return Err(ArrowError::CDataInterface("a whole row is null".into()));
     }
-    let options = RecordBatchOptions::new().with_row_count(Some(data.len()));
     let (_, columns, _) = StructArray::from(data).into_parts();
     RecordBatch::try_new_with_options(schema, columns, &options)
 }
@@ -50,6 +61,21 @@ pub fn import_schema(schema: &FFI_ArrowSchema) -> Result<Schema, ArrowError> {
         return Err(ArrowError::CDataInterface("the schema was already released".into()));
     }
     Schema::try_from(schema)
+}
+
+/// Appends all that tells one C schema from another, metadata apart, which is far cheaper than importing it.
+/// Malformed input may panic inside arrow.
+pub fn outline_schema(schema: &FFI_ArrowSchema, outline: &mut Vec<u8>) {
+    if is_released(schema) {
+        return;
+    }
+    for text in [schema.format(), schema.name().unwrap_or_default()] {
+        outline.extend_from_slice(text.as_bytes());
+        outline.push(0);
+    }
+    outline.extend([schema.flags().map_or(0, |flags| flags.bits() as u8), u8::from(schema.dictionary().is_some())]);
+    schema.children().chain(schema.dictionary()).for_each(|child| outline_schema(child, outline));
+    outline.push(0);
 }
 
 /// Arrow 59 has no call for this.

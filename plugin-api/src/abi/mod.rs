@@ -8,6 +8,7 @@
 //! given to the host is copied during the call; text from the host lives until the instance is destroyed.
 
 pub mod arrow;
+mod flat;
 mod root;
 pub mod splitting;
 

@@ -103,3 +103,18 @@ fn a_fork_that_rejoins_spills_only_where_it_must_and_keeps_the_order() {
     let once: String = (0..300_000).map(|n| format!("{n}\n")).collect();
     assert!(sandbox.read("out.csv") == format!("n\n{once}{once}"));
 }
+
+#[test]
+fn the_bottleneck_is_the_node_that_the_others_wait_for() {
+    let outcome = sandbox()
+        .run(
+            r#"<task>
+  <reader id="quick" type="generate" count="10"/>
+  <reader id="slow" type="generate" count="20" rate="10"/>
+  <transformer id="both" type="concatenate" from="quick, slow"/>
+  <writer id="out" type="trash" from="both"/>
+</task>"#,
+        )
+        .exits(0, &["bottleneck: slow"]);
+    assert_eq!(outcome.report["phases"][0]["bottleneck"], "slow");
+}

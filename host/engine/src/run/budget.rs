@@ -4,6 +4,8 @@ use super::queue::Load;
 use super::shared::Shared;
 
 const QUEUE_BYTES: u64 = 4 << 20;
+/// Shared by many queues, so that a batch is still in the processor's cache when it reaches the end of a long graph.
+const PHASE_QUEUE_BYTES: u64 = 16 << 20;
 const QUEUE_ROWS: u64 = 1 << 20;
 /// What a streaming node gets when others in its phase hold rows.
 const STREAMING_BYTES: u64 = 24 << 20;
@@ -12,9 +14,10 @@ pub(super) fn divide(shared: &Shared, phase: &[usize]) {
     let mut memory = shared.settings.memory;
     let queues: Vec<_> = phase.iter().flat_map(|&node| &shared.graph.nodes[node].inputs).copied().collect();
     let most_a_queue = memory / 4 / queues.len().max(1) as u64;
+    let usual = QUEUE_BYTES.min(PHASE_QUEUE_BYTES / queues.len().max(1) as u64);
     for queue in queues {
         let spec = &shared.graph.queues[queue];
-        let bytes = spec.max_bytes.unwrap_or(QUEUE_BYTES).min(most_a_queue);
+        let bytes = spec.max_bytes.unwrap_or(usual).min(most_a_queue);
         shared.queues[queue].set_limit(Load { rows: spec.capacity.unwrap_or(QUEUE_ROWS), bytes });
         memory -= bytes;
     }

@@ -86,7 +86,7 @@ impl Queue {
 
     /// The batch without the columns that the consumer does not need.
     pub fn prune(&self, batch: RecordBatch) -> Result<RecordBatch, ArrowError> {
-        let Some(schema) = self.pruned_schema() else { return Ok(batch) };
+        let Some(schema) = self.pruned_schema().filter(|schema| schema != batch.schema_ref()) else { return Ok(batch) };
         let rows = batch.num_rows();
         let columns = schema.fields().iter().zip(batch.columns()).map(|(field, column)| match field.data_type() {
             DataType::Null => Arc::new(NullArray::new(rows)) as ArrayRef,

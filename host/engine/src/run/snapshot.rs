@@ -69,15 +69,27 @@ impl Recorder {
         let shared = &self.shared;
         let mut listed = HashSet::new();
         let committed = self.committed.iter().filter(|&target| listed.insert(target));
+        let nodes: Vec<_> = (0..shared.nodes.len()).map(|node| node_report(shared, node)).collect();
+        let with_bottleneck =
+            |phase: &PhaseReport| PhaseReport { bottleneck: bottleneck(shared, &nodes, phase.number), ..phase.clone() };
         Report {
             seconds: self.elapsed().as_secs_f64(),
             warnings: lock(&shared.warnings).clone(),
             committed: committed.map(|target| secrets::redact(target)).collect(),
-            nodes: (0..shared.nodes.len()).map(|node| node_report(shared, node)).collect(),
+            phases: self.base.phases.iter().map(with_bottleneck).collect(),
+            nodes,
             queues: (0..shared.queues.len()).map(|queue| queue_report(shared, queue)).collect(),
             ..self.base.clone()
         }
     }
+}
+
+fn bottleneck(shared: &Shared, reports: &[NodeReport], phase: i64) -> Option<String> {
+    let started =
+        reports.iter().zip(&shared.nodes).filter(|(node, _)| node.phase == phase && node.status != Status::Skipped);
+    let times = started.map(|(report, node)| (report, report.busy_seconds + node.facts().paused_by_rate.as_secs_f64()));
+    let (slowest, _) = times.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (times.count() > 1).then(|| slowest.id.clone())
 }
 
 fn node_report(shared: &Shared, node: usize) -> NodeReport {

@@ -83,8 +83,12 @@ pub(super) struct Facts {
     pub started: Option<Instant>,
     pub ran_for: Option<Duration>,
     pub rate_allows_at: Option<Instant>,
+    /// Part of `waited_for_output`.
+    pub paused_by_rate: Duration,
     pub waited_for_input: Duration,
     pub waited_for_output: Duration,
+    /// The outline of the schema last pushed to each port, and what the host made of it.
+    pub pushed_schemas: BTreeMap<Port, (Vec<u8>, SchemaRef)>,
     pub rows_pushed: BTreeMap<Port, u64>,
     pub rows_rejected: u64,
     pub reject_sample: Vec<Reject>,

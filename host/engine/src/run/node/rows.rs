@@ -64,7 +64,6 @@ impl Node {
 
     /// The schema under which to take a pushed batch: the planned one, with Null where an unused column was left out.
     pub(super) fn accept_schema(&self, port: Port, sent: &Schema) -> Answer<SchemaRef> {
-        self.require_step("push", Step::Run)?;
         let facts = self.facts();
         let used = facts.used.as_ref().map(|used| used.get(&port));
         let is_unused = |column: usize| used.is_some_and(|used| used.is_none_or(|used| !used[column]));
@@ -105,6 +104,7 @@ impl Node {
             let pause = next.saturating_duration_since(Instant::now());
             facts.rate_allows_at = Some(next);
             facts.waited_for_output += pause;
+            facts.paused_by_rate += pause;
             drop(facts);
             self.sleep(pause)?;
             self.check_wanted()?;

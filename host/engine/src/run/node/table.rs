@@ -7,15 +7,17 @@ use std::{ptr, slice};
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema};
 use arrow_schema::{Schema, SchemaRef};
-use flowgate_plugin_api::abi::arrow::{Validation, export_batch, import_batch, import_schema};
+use flowgate_plugin_api::abi::arrow::{Validation, export_batch, import_batch, import_schema, outline_schema};
 use flowgate_plugin_api::abi::{self, ArrowArray, ArrowSchema, END, NO, OK, Status, Text};
 use flowgate_plugin_api::{BadRow, ErrorClass};
 
 use super::instance::node_of_this_thread;
-use super::{Answer, Node};
+use super::{Answer, Node, Step};
 use crate::{Problem, secrets};
 
 const MOST_COUNTERS: usize = 256;
+/// Enough for most schemas.
+const OUTLINE_BYTES: usize = 1000;
 
 pub(crate) static HOST_TABLE: abi::Host = abi::Host {
     version: abi::VERSION,
@@ -71,6 +73,26 @@ impl Node {
         let schema =
             unsafe { schema.cast::<FFI_ArrowSchema>().as_ref() }.ok_or_else(|| self.fault("passed no schema"))?;
         import_schema(schema).map_err(|error| self.fault(format!("passed an invalid schema: {error}")))
+    }
+
+    /// The schema under which to take a batch. It is imported and checked only if it differs from the port's last.
+    ///
+    /// # Safety
+    /// `schema` must be null or follow the C Data Interface.
+    unsafe fn pushed_schema(&self, port: u32, schema: *const ArrowSchema) -> Answer<SchemaRef> {
+        self.require_step("push", Step::Run)?;
+        let mut outline = Vec::with_capacity(OUTLINE_BYTES);
+        // SAFETY: the caller vouches for the schema.
+        if let Some(schema) = unsafe { schema.cast::<FFI_ArrowSchema>().as_ref() } {
+            outline_schema(schema, &mut outline);
+        }
+        if let Some((_, accepted)) = self.facts().pushed_schemas.get(&port).filter(|(known, _)| *known == outline) {
+            return Ok(accepted.clone());
+        }
+        // SAFETY: as above.
+        let accepted = self.accept_schema(port, &unsafe { self.import_schema(schema) }?)?;
+        self.facts().pushed_schemas.insert(port, (outline, accepted.clone()));
+        Ok(accepted)
     }
 }
 
@@ -151,7 +173,7 @@ node_functions! {
 
     fn push(node, port: u32, batch: *mut ArrowArray, schema: *const ArrowSchema) -> Status {
         let array = FFI_ArrowArray::from_raw(batch.cast());
-        let schema = node.accept_schema(port, &node.import_schema(schema)?)?;
+        let schema = node.pushed_schema(port, schema)?;
         let validation = if node.facts().validates_fully { Validation::Full } else { Validation::Shape };
         let batch = import_batch(array, schema, validation);
         node.push(port, &batch.map_err(|error| node.fault(format!("sent an invalid batch: {error}")))?).map(|()| OK)

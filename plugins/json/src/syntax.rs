@@ -165,7 +165,7 @@ impl<'a> Scanner<'a> {
         if self.peek().is_none() { Ok(()) } else { Err(self.expected("nothing after the value")) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, depth: usize) -> Result<Token<'a>, Box<Fault>> {
         let first = self.peek();
         let start = self.at;
@@ -188,6 +188,7 @@ impl<'a> Scanner<'a> {
         Ok(kind)
     }
 
+    #[inline(never)]
     fn nested(&mut self, depth: usize) -> Result<Kind, Box<Fault>> {
         if depth > MAX_DEPTH {
             let reason = format!("arrays and objects are nested more than {MAX_DEPTH} deep, which is the limit");
@@ -217,7 +218,8 @@ impl<'a> Scanner<'a> {
             if self.peek() != Some(b'"') {
                 return Err(self.expected("a key in double quotes"));
             }
-            let key = self.value(depth)?;
+            let start = self.at;
+            let key = Token { kind: self.string()?, source: &self.text[start..self.at] };
             if !self.take(b':') {
                 return Err(self.expected("`:`"));
             }
@@ -228,7 +230,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Result<Kind, Box<Fault>> {
         let mut kind = Kind::Text;
         self.at += 1;

@@ -9,8 +9,10 @@ pub struct Index {
     pub(crate) separators: Vec<u32>,
     /// The positions in `separators` at which records end.
     pub(crate) record_ends: Vec<u32>,
-    /// Whether a quoted field may be anything but plain text between two quotes.
-    pub(crate) has_odd_quotes: bool,
+    pub(crate) has_returns: bool,
+    pub(crate) has_doubled_quotes: bool,
+    /// Whether a quote is never closed, or anything but a separator follows its field.
+    pub(crate) has_wrong_quotes: bool,
     pub(crate) ends_in_quotes: bool,
     pub(crate) line_breaks: u64,
 }
@@ -29,7 +31,7 @@ impl Index {
         self.separators.clear();
         self.separators.push(u32::MAX);
         self.record_ends.clear();
-        (self.has_odd_quotes, self.ends_in_quotes, self.line_breaks) = (false, false, 0);
+        (self.has_doubled_quotes, self.has_wrong_quotes, self.ends_in_quotes) = (false, false, false);
     }
 
     pub(crate) fn end_record(&mut self, position: usize) {
@@ -39,7 +41,7 @@ impl Index {
 
     /// Ends a last record that has no line break.
     pub(crate) fn finish(&mut self, text: &[u8]) {
-        self.has_odd_quotes |= self.ends_in_quotes;
+        self.has_wrong_quotes |= self.ends_in_quotes;
         if self.ends_in_quotes || text.last().is_some_and(|last| !matches!(last, b'\n' | b'\r')) {
             self.end_record(text.len());
         }
@@ -50,7 +52,8 @@ impl Index {
         let mut before = 0;
         self.record_ends.iter().map(move |&end| {
             let record = Record { before, fields: (end - before) as usize };
-            before = end + u32::from(text[self.separators[end as usize] as usize..].starts_with(b"\r\n"));
+            let is_pair = self.has_returns && text[self.separators[end as usize] as usize..].starts_with(b"\r\n");
+            before = end + u32::from(is_pair);
             record
         })
     }

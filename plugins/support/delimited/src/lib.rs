@@ -3,6 +3,7 @@
 //! A [`Syntax`] splits a block of whole records into an [`Index`] of its separators. A [`RecordParser`] then fills
 //! the columns of a [`Table`] from the index, one column at a time. Blocks are independent, so threads can share them.
 
+mod filler;
 mod index;
 mod lines;
 mod records;

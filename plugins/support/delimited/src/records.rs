@@ -1,13 +1,11 @@
 //! Fills a table from the records of a block.
 
 use flowgate_plugin_api::Result;
-use flowgate_values::quoted;
-use memchr::memchr;
+use flowgate_values::{BLOCK_ROWS, Lanes, quoted};
 
+use crate::filler::Filler;
 use crate::{Columns, Index, Parsed, Record, Syntax, Table, count_line_breaks};
 
-/// Each column is filled from this many rows before the next, so that their text stays in the fastest cache.
-const ROWS_AT_A_TIME: usize = 128;
 const USUAL_NULL_MARKERS: [&str; 8] = ["\\N", "NULL", "None", "NA", "N/A", "#N/A", "NaN", "-"];
 
 /// What becomes of a record that has only delimiters.
@@ -59,32 +57,14 @@ impl RecordParser {
     pub fn parse(&self, text: &str, index: &Index) -> Result<Parsed> {
         let mut columns = self.table.columns();
         let rows = self.rows(text, index, &mut columns);
-        let count = rows.before.len();
-        let mut scratch = String::new();
         self.reserve(&rows, &mut columns);
-        for first in (0..count).step_by(ROWS_AT_A_TIME) {
-            let end = count.min(first + ROWS_AT_A_TIME);
-            for (field, &place) in self.places.iter().enumerate() {
-                let mut row = first;
-                while row < end {
-                    if let Some(place) = place {
-                        row += self.append_run(&rows, &rows.before[row..end], place, &mut columns, field);
-                    }
-                    if let Some(&before) = rows.before[..end].get(row) {
-                        let record = Record { before, fields: self.width };
-                        let raw = place.map(|place| &text[self.syntax.span(index, record, place)]);
-                        let cell = raw.map_or(Ok(None), |raw| self.cell(raw, &mut scratch));
-                        let flaw = columns.append(field, cell, || index.span(record));
-                        if let Some((reason, raw)) = flaw.zip(raw).filter(|(_, raw)| self.looks_like_null(raw)) {
-                            reason.push_str(&format!("; if it stands for no value, set null=\"{raw}\""));
-                        }
-                        row += 1;
-                    }
-                }
-            }
+        let mut filler = Filler { parser: self, text, index, columns, scratch: String::new(), lanes: Lanes::default() };
+        // Each column is filled from a block of rows before the next, so that their text stays in the fastest cache.
+        for before in rows.before.chunks(BLOCK_ROWS) {
+            (0..self.places.len()).for_each(|field| filler.fill(field, before));
         }
         let starts = rows.before.iter().map(|&before| index.separators[before as usize].wrapping_add(1) as usize);
-        let mut parsed = columns.finish(text, starts, index.line_breaks)?;
+        let mut parsed = filler.columns.finish(text, starts, index.line_breaks)?;
         if self.empty_rows == EmptyRows::Report && self.width > 1 {
             let mut spans = rows.before.iter().map(|&before| index.span(Record { before, fields: self.width }));
             let first = spans.find(|span| span.len() < self.width);
@@ -96,7 +76,12 @@ impl RecordParser {
     fn rows<'a>(&self, text: &'a str, index: &'a Index, columns: &mut Columns) -> Rows<'a> {
         let mut before = Vec::with_capacity(index.record_ends.len());
         let mut scratch = String::new();
+        let is_width_enough = self.empty_rows != EmptyRows::Skip && !index.has_wrong_quotes;
         for record in index.records(text.as_bytes()) {
+            if is_width_enough && record.fields == self.width {
+                before.push(record.before);
+                continue;
+            }
             let raw = |field| &text[self.syntax.span(index, record, field)];
             let is_empty = || (0..record.fields).all(|field| raw(field).trim().is_empty());
             if (self.empty_rows == EmptyRows::Skip || (record.fields == 1 && self.width > 1)) && is_empty() {
@@ -104,7 +89,7 @@ impl RecordParser {
             }
             let flaw = |field| self.cell(raw(field), &mut scratch).err().map(|reason| (field, reason));
             // Wrong quotes in any column refuse the row, even in one that is not read: they may have swallowed rows.
-            if let Some((place, reason)) = index.has_odd_quotes.then(|| (0..record.fields).find_map(flaw)).flatten() {
+            if let Some((place, reason)) = index.has_wrong_quotes.then(|| (0..record.fields).find_map(flaw)).flatten() {
                 columns.refuse(index.span(record), self.places.iter().position(|&known| known == Some(place)), reason);
             } else if record.fields == self.width {
                 before.push(record.before);
@@ -129,44 +114,11 @@ impl RecordParser {
         }
     }
 
-    /// Appends the cells at `place` for as long as they are simple, and returns how many those were.
-    fn append_run(&self, rows: &Rows, before: &[u32], place: usize, columns: &mut Columns, field: usize) -> usize {
-        let Some(parser) = &mut columns.parsers[field] else { return before.len() };
-        let (bytes, separators, gap) =
-            (rows.text.as_bytes(), &rows.index.separators[place..], self.syntax.gap_before(place));
-        let raw = move |row: usize| {
-            let &[previous, end] = separators.get(before[row] as usize..)?.first_chunk()?;
-            Some((previous.wrapping_add(gap) as usize, end as usize))
-        };
-        let is_quoted = |(start, _)| bytes.get(start) == self.syntax.quote().as_ref();
-        // A number or date refuses empty text, and the usual quote, by itself.
-        let is_usual = self.null.is_empty() && self.syntax.quote().is_none_or(|quote| quote == b'"');
-        if is_usual && !parser.data_type().is_string() && !raw(0).is_some_and(is_quoted) {
-            return parser.append_run(rows.text, 0..before.len(), raw);
-        }
-        let (null, has_odd_quotes) = (self.null.as_bytes(), rows.index.has_odd_quotes);
-        let quote = self.syntax.quote().map_or(u16::MAX, u16::from);
-        parser.append_run(
-            rows.text,
-            0..before.len(),
-            #[inline(always)]
-            move |row| {
-                let (start, end) = raw(row)?;
-                let cell = bytes.get(start..end)?;
-                if u16::from(*cell.first()?) != quote {
-                    return (cell.len() != null.len() || cell != null).then_some((start, end));
-                }
-                let is_plain = !has_odd_quotes || memchr(quote as u8, &cell[1..]) == Some(cell.len() - 2);
-                is_plain.then_some((start + 1, end - 1))
-            },
-        )
-    }
-
-    fn looks_like_null(&self, raw: &str) -> bool {
+    pub(crate) fn looks_like_null(&self, raw: &str) -> bool {
         raw != self.null && USUAL_NULL_MARKERS.iter().any(|marker| marker.eq_ignore_ascii_case(raw))
     }
 
-    fn cell<'a>(&self, raw: &'a str, scratch: &'a mut String) -> Result<Option<&'a str>, String> {
+    pub(crate) fn cell<'a>(&self, raw: &'a str, scratch: &'a mut String) -> Result<Option<&'a str>, String> {
         match self.syntax.unquote(raw, scratch) {
             Ok(None) if raw == self.null || (raw.is_empty() && self.width == 1) => Ok(None),
             Ok(value) => Ok(Some(value.unwrap_or(raw))),

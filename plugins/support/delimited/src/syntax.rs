@@ -7,7 +7,11 @@ use memchr::{memchr, memrchr2};
 
 use crate::lines::{count_line_breaks, line_break};
 use crate::scan::{LastBreak, Scan, Split};
-use crate::{Index, Record, simd};
+use crate::simd::Level;
+use crate::{Index, Record};
+
+/// How often the end of the last record is sought from near the end of a text, before all of it is scanned.
+const SETTLING_TRIES: usize = 4;
 
 /// The delimiters and the quote. A quote is special only at the start of a field, so `5" pipe` is plain text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,7 +79,7 @@ impl Syntax {
     pub fn split(&self, text: &[u8], index: &mut Index) {
         index.begin();
         match self.scan(text) {
-            Some(scan) => simd::run(Split(scan, index)),
+            Some(scan) => Level::fastest().run(Split(scan, index)),
             None => self.split_bytewise(text, index),
         }
         index.finish(text);
@@ -88,7 +92,9 @@ impl Syntax {
         let last_break = if self.quote.is_none_or(|quote| memchr(quote, text).is_none()) {
             memrchr2(b'\n', b'\r', text)
         } else if let Some(scan) = self.scan(text) {
-            simd::run(LastBreak(scan))
+            let from = |start| Some(start + Level::fastest().run(LastBreak(Scan { text: &text[start..], ..scan }))?);
+            let last_line = memrchr2(b'\n', b'\r', text).unwrap_or(0);
+            scan.settled_places().filter(|&place| place <= last_line).take(SETTLING_TRIES).chain([0]).find_map(from)
         } else {
             let mut index = Index::default();
             self.split_bytewise(text, &mut index);
@@ -98,7 +104,7 @@ impl Syntax {
     }
 
     fn split_bytewise(&self, text: &[u8], index: &mut Index) {
-        index.line_breaks = count_line_breaks(text);
+        (index.line_breaks, index.has_returns) = (count_line_breaks(text), memchr(b'\r', text).is_some());
         let (mut at, mut field, mut may_open) = (0, 0, true);
         while let Some(&byte) = text.get(at) {
             let delimiter = self.delimiter_after(field).as_bytes();
@@ -108,8 +114,11 @@ impl Syntax {
                     return;
                 };
                 at += length + 2;
-                index.has_odd_quotes |=
-                    at < text.len() && line_break(text, at).is_none() && !text[at..].starts_with(delimiter);
+                match text.get(at) {
+                    Some(&next) if next == byte => index.has_doubled_quotes = true,
+                    None | Some(b'\r' | b'\n') => {}
+                    Some(_) => index.has_wrong_quotes |= !text[at..].starts_with(delimiter),
+                }
             } else if let Some(length) = line_break(text, at) {
                 index.end_record(at);
                 index.separators.extend((length == 2).then_some(at as u32 + 1));
@@ -141,23 +150,21 @@ impl Syntax {
 
     /// The value of a field that is quoted, or `None` if it is not. The error completes "the field ...".
     pub(crate) fn unquote<'a>(&self, raw: &str, value: &'a mut String) -> Result<Option<&'a str>, &'static str> {
-        let Some((quote, mut rest)) =
-            self.quote.map(char::from).and_then(|quote| Some((quote, raw.strip_prefix(quote)?)))
-        else {
-            return Ok(None);
-        };
+        let Some(quote) = self.quote.filter(|quote| raw.as_bytes().first() == Some(quote)) else { return Ok(None) };
         value.clear();
+        let mut rest = &raw[1..];
         loop {
-            let (part, after) = rest.split_once(quote).ok_or("has a quote that is never closed")?;
-            value.push_str(part);
-            match after.strip_prefix(quote) {
-                Some(after) => rest = after,
-                None if after.bytes().all(|byte| byte == b' ') => return Ok(Some(value)),
-                None => {
-                    return Err("goes on after its closing quote; double the quotes within it, or set quote=\"none\"");
-                }
+            let at = memchr(quote, rest.as_bytes()).ok_or("has a quote that is never closed")?;
+            let after = &rest.as_bytes()[at + 1..];
+            if after.first() == Some(&quote) {
+                value.push_str(&rest[..=at]);
+                rest = &rest[at + 2..];
+            } else if after.iter().all(|&byte| byte == b' ') {
+                value.push_str(&rest[..at]);
+                return Ok(Some(value));
+            } else {
+                return Err("goes on after its closing quote; double the quotes within it, or set quote=\"none\"");
             }
-            value.push(quote);
         }
     }
 }
@@ -192,16 +199,16 @@ mod tests {
         #[test]
         fn every_path_finds_the_same_separators(text in "[ab,\"\r\né\0]{0,200}|,{60,140}", is_quoted: bool) {
             let (text, syntax) = (text.as_bytes(), Syntax::new(",", &[], is_quoted.then_some(b'"')).unwrap());
-            let [mut fastest, mut portable, mut bytewise] = <[Index; 3]>::default();
-            syntax.split(text, &mut fastest);
-            portable.begin();
-            simd::run_portable(Split(syntax.scan(text).unwrap(), &mut portable));
-            portable.finish(text);
+            let [mut index, mut bytewise] = <[Index; 2]>::default();
             bytewise.begin();
             syntax.split_bytewise(text, &mut bytewise);
             bytewise.finish(text);
-            prop_assert_eq!(&fastest, &bytewise);
-            prop_assert_eq!(&portable, &bytewise);
+            for level in Level::available() {
+                index.begin();
+                level.run(Split(syntax.scan(text).unwrap(), &mut index));
+                index.finish(text);
+                prop_assert_eq!(&index, &bytewise, "{:?}", level);
+            }
 
             let mut starts = bytewise.records(text).map(|record| bytewise.span(record).start).collect::<Vec<_>>();
             starts.extend((text.is_empty() || (text.ends_with(b"\n") && !bytewise.ends_in_quotes)).then_some(text.len()));

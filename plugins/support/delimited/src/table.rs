@@ -71,7 +71,10 @@ impl Table {
     pub fn pruned(mut self, output: &Schema) -> Self {
         self.schema = Arc::new(Schema::new(&output.fields()[..self.parsers.len()]));
         for (parser, field) in self.parsers.iter_mut().zip(self.schema.fields()) {
-            parser.take_if(|parser| field.data_type().is_null() && !parser.can_fail());
+            if field.data_type().is_null() {
+                parser.take_if(|parser| !parser.can_fail());
+                parser.iter_mut().for_each(ColumnParser::mark_unused);
+            }
         }
         self
     }

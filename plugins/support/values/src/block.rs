@@ -5,6 +5,7 @@
 use std::array::from_fn;
 
 use crate::calendar::{date_since_march_0000, days_since_march_0000};
+use crate::with_widest_vectors;
 
 /// How many rows [`Cells::write_block`](crate::Cells::write_block) takes at most.
 pub const BLOCK_ROWS: usize = 64;
@@ -50,18 +51,10 @@ pub enum Block<'a> {
 impl Block<'_> {
     /// Appends the slots, unless some value does not fit one.
     pub fn write(self, out: &mut Vec<u8>, spans: &mut Spans) -> Option<()> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has just been found to have this feature.
-            return unsafe { self.write_avx2(out, spans) };
-        }
-        self.write_portable(out, spans)
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    fn write_avx2(self, out: &mut Vec<u8>, spans: &mut Spans) -> Option<()> {
-        self.write_portable(out, spans)
+        with_widest_vectors(
+            #[inline(always)]
+            || self.write_portable(out, spans),
+        )
     }
 
     #[inline(always)]

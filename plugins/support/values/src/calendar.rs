@@ -19,7 +19,7 @@ pub const MONTHS: [&str; 12] = [
 pub const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 const DAYS_PER_ERA: i64 = 146_097;
-const DAYS_FROM_MARCH_0000_TO_1970: i64 = 719_468;
+pub const DAYS_FROM_MARCH_0000_TO_1970: i64 = 719_468;
 
 /// Which parts of a moment a type holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use flowgate_plugin_api::arrow_array::types::*;
 use flowgate_plugin_api::arrow_schema::{DataType, IntervalUnit};
 use flowgate_plugin_api::schema::{DeclaredField, type_name};
 
-use crate::block::{Block, Spans};
+use crate::block::{BLOCK_ROWS, Block, Spans};
 use crate::calendar::{Moment, NANOS_PER_SECOND, Temporal};
 use crate::number::NumberStyle;
 use crate::number_mask::NumberMask;
@@ -198,19 +198,19 @@ impl Cells<'_> {
         }
     }
 
-    /// Appends the text of up to [`BLOCK_ROWS`](crate::BLOCK_ROWS) rows with other bytes between, and says in `spans` where each is.
+    /// Appends the text of up to [`BLOCK_ROWS`] rows with other bytes between, and says in `spans` where each is.
     /// The spans of null rows mean nothing. For numbers and dates, this is faster than a row at a time.
     pub fn write_block(&self, rows: Range<usize>, out: &mut Vec<u8>, spans: &mut Spans) {
-        let block = match self.kind {
-            Kind::Int32(values) => values[rows.clone()].try_into().ok().map(Block::Int32),
-            Kind::Int64(values) => values[rows.clone()].try_into().ok().map(Block::Int64),
+        let written = match self.kind {
+            Kind::Int32(values) => as_block(&values[rows.clone()], |values| Block::Int32(values).write(out, spans)),
+            Kind::Int64(values) => as_block(&values[rows.clone()], |values| Block::Int64(values).write(out, spans)),
             Kind::Decimal { values, scale, separator } => {
-                values[rows.clone()].try_into().ok().map(|values| Block::Decimal { values, scale, separator })
+                as_block(&values[rows.clone()], |values| Block::Decimal { values, scale, separator }.write(out, spans))
             }
-            Kind::Date(values) => values[rows.clone()].try_into().ok().map(Block::Date),
+            Kind::Date(values) => as_block(&values[rows.clone()], |values| Block::Date(values).write(out, spans)),
             Kind::Other(_) => None,
         };
-        if block.and_then(|block| block.write(out, spans)).is_none() {
+        if written.is_none() {
             for (position, row) in rows.enumerate().filter(|&(_, row)| !self.is_null(row)) {
                 spans.set(position, out, |out| self.write(row, out));
             }
@@ -231,6 +231,16 @@ impl Cells<'_> {
             Kind::Other(write) => write(row, out),
         }
     }
+}
+
+/// Calls `write` with the values filled up to a block, unless they are so few that one at a time is faster.
+fn as_block<T: Copy>(values: &[T], write: impl FnOnce(&[T; BLOCK_ROWS]) -> Option<()>) -> Option<()> {
+    if let Ok(block) = values.try_into() {
+        return write(block);
+    }
+    let mut block = [*values.get(BLOCK_ROWS / 8)?; BLOCK_ROWS];
+    block[..values.len()].copy_from_slice(values);
+    write(&block)
 }
 
 fn other<'a>(write: impl Fn(usize, &mut Vec<u8>) + 'a) -> Kind<'a> {

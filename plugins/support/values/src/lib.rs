@@ -28,12 +28,14 @@ mod cursor;
 mod date_mask;
 mod date_spelling;
 mod formatter;
+mod lanes;
 mod number;
 mod number_mask;
 mod parser;
 mod print;
 mod quick;
 mod spelling;
+mod vectors;
 
 pub use block::{BLOCK_ROWS, Spans};
 use flowgate_plugin_api::arrow_array::{Array, ArrayRef, RecordBatch};
@@ -41,7 +43,11 @@ use flowgate_plugin_api::arrow_schema::{DataType, Field};
 use flowgate_plugin_api::schema::DeclaredField;
 use flowgate_plugin_api::{Error, Opt};
 pub use formatter::{Cells, ColumnFormatter};
+pub use lanes::{Lanes, Places};
 pub use parser::ColumnParser;
+#[cfg(target_arch = "x86_64")]
+pub use vectors::has_avx512;
+pub use vectors::with_widest_vectors;
 
 /// How values are spelled, as Markdown for a component's details.
 pub const SPELLINGS: &str = include_str!("spellings.md");

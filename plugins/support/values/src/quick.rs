@@ -2,7 +2,11 @@
 //!
 //! A value is given as a range of a larger text, so that a word may be loaded from beyond its end.
 
+use flowgate_plugin_api::arrow_schema::{DataType, TimeUnit};
+
 use crate::calendar::days_of;
+use crate::lanes::Pattern;
+use crate::spelling::{Style, exact_range};
 
 pub const POWERS_OF_TEN: [u64; 20] = {
     let mut powers = [1; 20];
@@ -17,16 +21,78 @@ pub const POWERS_OF_TEN: [u64; 20] = {
 pub const ZEROS: u64 = 0x3030_3030_3030_3030;
 
 /// The largest scale at which [`decimal`] cannot overflow.
-pub const MOST_DECIMALS: usize = 8;
+const MOST_DECIMALS: usize = 8;
 
+/// The commonest spelling of one column's values.
+#[derive(Clone, Copy)]
+pub enum Shortcut {
+    Integer { least: i64, greatest: i64 },
+    Decimal { greatest: i64, scale: usize, separator: u8 },
+    Date,
+    Timestamp { is_utc: bool },
+}
+
+impl Shortcut {
+    pub fn new(style: &Style, data_type: &DataType) -> Option<Self> {
+        if let Some((separator, (least, greatest, scale))) = style.plain_separator().zip(exact_range(data_type)) {
+            let [least, greatest] = [least, greatest].map(|bound| bound.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+            if data_type.is_integer() {
+                return Some(Self::Integer { least, greatest });
+            }
+            let scale = usize::try_from(scale).ok().filter(|&scale| scale <= MOST_DECIMALS)?;
+            return Some(Self::Decimal { greatest, scale, separator });
+        }
+        match (style, data_type) {
+            (Style::Temporal { mask: None, .. }, DataType::Date32) => Some(Self::Date),
+            (Style::Temporal { mask: None, .. }, DataType::Timestamp(TimeUnit::Microsecond, zone)) => {
+                Some(Self::Timestamp { is_utc: zone.is_some() })
+            }
+            _ => None,
+        }
+    }
+
+    /// The value as Arrow stores it.
+    #[inline(always)]
+    pub fn read(self, text: &[u8], start: usize, end: usize) -> Option<i64> {
+        match self {
+            Self::Integer { least, greatest } => {
+                integer(text, start, end).filter(|value| (least..=greatest).contains(value))
+            }
+            Self::Decimal { greatest, scale, separator } => {
+                decimal(text, start, end, scale, separator).filter(|value| value.abs() <= greatest)
+            }
+            Self::Date => date(text, start, end),
+            Self::Timestamp { is_utc: false } => timestamp(text, start, end),
+            Self::Timestamp { is_utc: true } => {
+                timestamp(text, start, start + text.get(start..end)?.strip_suffix(b"Z")?.len())
+            }
+        }
+    }
+
+    /// How a block of such values is read at once, if it can be.
+    pub fn pattern(self) -> Option<Pattern> {
+        match self {
+            Self::Integer { least, greatest } => Pattern::number(greatest, least < 0, 0, 0),
+            Self::Decimal { greatest, scale, separator } => Pattern::number(greatest, true, scale, separator),
+            Self::Date => Some(Pattern::Date),
+            Self::Timestamp { .. } => None,
+        }
+    }
+}
+
+/// Eight bytes, with zeros for those beyond the end of the text.
 #[inline(always)]
 fn word(text: &[u8], at: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(text.get(at..at.wrapping_add(8))?.try_into().ok()?))
+    let rest = text.get(at..)?;
+    Some(match rest.first_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes),
+        None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    })
 }
 
 /// Whether each byte is at most nine.
 #[inline(always)]
-fn are_digits(values: u64) -> bool {
+pub fn are_digits(values: u64) -> bool {
     (values | values.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 == 0
 }
 
@@ -63,7 +129,7 @@ fn signed(text: &[u8], start: usize, magnitude: impl Fn(usize) -> Option<u64>) -
 }
 
 #[inline(always)]
-pub fn integer(text: &[u8], start: usize, end: usize) -> Option<i64> {
+fn integer(text: &[u8], start: usize, end: usize) -> Option<i64> {
     signed(
         text,
         start,
@@ -74,7 +140,7 @@ pub fn integer(text: &[u8], start: usize, end: usize) -> Option<i64> {
 
 /// The value times ten to the `scale`, which is at most [`MOST_DECIMALS`].
 #[inline(always)]
-pub fn decimal(text: &[u8], start: usize, end: usize, scale: usize, separator: u8) -> Option<i64> {
+fn decimal(text: &[u8], start: usize, end: usize, scale: usize, separator: u8) -> Option<i64> {
     signed(
         text,
         start,
@@ -111,7 +177,7 @@ fn long_decimal(text: &[u8], start: usize, end: usize, scale: usize, separator: 
 
 /// `2024-03-25`, as days.
 #[inline(always)]
-pub fn date(text: &[u8], start: usize, end: usize) -> Option<i64> {
+fn date(text: &[u8], start: usize, end: usize) -> Option<i64> {
     let bytes: &[u8; 10] = text.get(start..end)?.try_into().ok()?;
     let head = word(bytes, 0)? ^ u64::from_le_bytes(*b"0000-00-");
     let values = (head & 0xffff_ffff) | (head >> 8 & 0xffff << 32) | ((word(bytes, 2)? ^ ZEROS) & 0xffff << 48);
@@ -125,7 +191,7 @@ pub fn date(text: &[u8], start: usize, end: usize) -> Option<i64> {
 
 /// `2024-03-25T13:05:09.25`, with `T` or a blank and with up to six decimals, as microseconds.
 #[inline(always)]
-pub fn timestamp(text: &[u8], start: usize, end: usize) -> Option<i64> {
+fn timestamp(text: &[u8], start: usize, end: usize) -> Option<i64> {
     let bytes = text.get(start..end).filter(|bytes| bytes.len() >= 19 && matches!(bytes[10], b'T' | b' '))?;
     let values = word(bytes, 11)? ^ u64::from_le_bytes(*b"00:00:00");
     if values & 0x0000_ff00_00ff_0000 != 0 || !are_digits(values) {

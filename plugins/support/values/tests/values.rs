@@ -7,7 +7,7 @@ use flowgate_plugin_api::arrow_array::*;
 use flowgate_plugin_api::arrow_schema::DataType;
 use flowgate_plugin_api::schema::{DeclaredField, parse_type};
 use flowgate_values::{
-    BLOCK_ROWS, ColumnFormatter, ColumnParser, Dialect, Spans, parse_scalar, plain_field, row_text, value_text,
+    BLOCK_ROWS, ColumnFormatter, ColumnParser, Dialect, Lanes, Spans, parse_scalar, plain_field, row_text, value_text,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -225,12 +225,23 @@ fn types_that_tasks_cannot_declare_are_written() {
 }
 
 fn typed_text() -> impl Strategy<Value = (&'static str, String)> {
-    let numbers = ["int8", "int32", "int64", "uint16", "uint64", "decimal(4,2)", "decimal(18,0)", "decimal(38,8)"];
+    let numbers = [
+        "int8",
+        "int32",
+        "int64",
+        "uint16",
+        "uint64",
+        "decimal(4,2)",
+        "decimal(15,2)",
+        "decimal(18,0)",
+        "decimal(19,7)",
+        "decimal(38,8)",
+    ];
     let day = "[0-9]{4}[-/][01][0-9][-:][0-3][0-9]";
     let moment =
         proptest::string::string_regex(&format!("{day}[T ][0-2][0-9]:[0-6][0-9][:;][0-6][0-9](\\.[0-9]{{0,7}})?Z?"));
     prop_oneof![
-        3 => (prop::sample::select(numbers.to_vec()), "-?[0-9]{0,18}([.,][0-9]{0,9})?|-?[0-9]{0,5}[.,][0-9]{0,3}|[-0-9.,/:é ]{0,9}"),
+        3 => (prop::sample::select(numbers.to_vec()), "-?[0-9]{0,18}([.,][0-9]{0,9})?|-?[0-9]{0,5}[.,][0-9]{0,3}|-?[0-9]{0,14}[.,][0-9]{2}|[-0-9.,/:é ]{0,9}"),
         1 => (Just("date"), day),
         1 => (prop::sample::select(vec!["timestamp", "timestamptz"]), moment.unwrap()),
     ]
@@ -245,8 +256,17 @@ proptest! {
     fn the_fast_path_agrees_with_the_general_one((name, text) in typed_text(), has_comma: bool) {
         let dialect = if has_comma { COMMA } else { Dialect::default() };
         let mut parser = ColumnParser::new(&field(name), &dialect).unwrap();
-        if parser.append_run(&format!("12{text}3456789012"), 0..1, |_| Some((2, 2 + text.len()))) == 1 {
-            prop_assert_eq!(Ok(value_text(&parser.finish(), 0).unwrap()), read(&field(name), dialect, &text));
+        let (among_digits, spans) = (format!("12{text}3456789012345678"), [Some((2, 2 + text.len()))].into_iter());
+        parser.append_run(&among_digits, spans.clone());
+        let mut lanes = Lanes::default();
+        if parser.read_lanes(&among_digits, spans, &mut lanes) & 1 == 0 {
+            parser.append_lanes(&lanes, 0..1);
+        }
+        let _ = parser.append(&text);
+        // A blank keeps a value from every fast path.
+        let (general, values) = (read(&field(name), dialect, &format!(" {text}")), parser.finish());
+        for row in 0..values.len() {
+            prop_assert_eq!(&Ok(value_text(&values, row).unwrap_or("null".into())), &general);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flowgate_values::{BLOCK_ROWS, Spans};
+use flowgate_values::{BLOCK_ROWS, Spans, with_widest_vectors};
 
 use crate::write::Flaw;
 
@@ -39,6 +39,14 @@ impl Grid {
         self.lines.resize(needed.max(self.lines.len()), 0);
         self.line_starts.clear();
         self.line_starts.push(0);
+        with_widest_vectors(
+            #[inline(always)]
+            || self.copy_cells(rows, endings),
+        );
+    }
+
+    #[inline(always)]
+    fn copy_cells(&mut self, rows: usize, endings: &[Vec<u8>]) {
         let (text, lines, mut at) = (&self.text[..], &mut self.lines[..], 0);
         for row in 0..rows.min(BLOCK_ROWS) {
             for (spans, ending) in self.columns.iter().zip(endings) {

@@ -28,7 +28,7 @@ pub struct Line {
 }
 
 impl Line {
-    fn filled(&self) -> usize {
+    pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 

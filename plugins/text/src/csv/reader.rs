@@ -56,6 +56,10 @@ struct Opened<'a> {
     title: Option<String>,
 }
 
+/// The header of the file before. Finding one costs more than a small file's rows, and most files repeat it.
+#[derive(Default)]
+struct LastHeader(Option<(Vec<u8>, Syntax, Vec<String>)>);
+
 impl Component for CsvReader {
     fn describe() -> Description {
         manual::reader()
@@ -69,7 +73,7 @@ impl Component for CsvReader {
             None => {
                 let peek = source.peek(plan)?;
                 let name = peek.name().to_owned();
-                let names = format.open(&name, peek)?.names.ok_or_else(|| {
+                let names = format.open(&name, peek, &mut LastHeader::default())?.names.ok_or_else(|| {
                     Error::data(format!("{name} has no lines, so the fields are unknown; give a `schema`")).at("path")
                 })?;
                 let fields: Vec<_> = names.into_iter().map(|name| Field::new(name, DataType::Utf8, true)).collect();
@@ -84,9 +88,11 @@ impl Component for CsvReader {
     fn run(&mut self, node: &Node) -> Result<()> {
         let Self { source, format, table } = self;
         let table = table.clone().pruned(&*node.output_schema(0)?);
+        let mut last_header = LastHeader::default();
         source.read_each(node, |input| {
             let origin = input.origin().clone();
-            let Opened { file, encoding, syntax, names, title } = format.open(origin.name(), input)?;
+            let Opened { file, encoding, syntax, names, title } =
+                format.open(origin.name(), input, &mut last_header)?;
             if let Some(title) = title {
                 log::warn!(
                     "{}: the lines above the header are passed over, from {title}; set `skip` if that is right",
@@ -134,16 +140,16 @@ impl CsvFormat {
         Ok(Self { reading, options, empty_rows, schema, candidates, is_closed: own.closing.is_some() })
     }
 
-    fn open<'a>(&self, name: &str, bytes: impl Read + 'a) -> Result<Opened<'a>> {
+    fn open<'a>(&self, name: &str, bytes: impl Read + 'a, last: &mut LastHeader) -> Result<Opened<'a>> {
         let (bytes, encoding) =
             encoding::after_mark(bytes, self.reading.encoding).map_err(|error| Error::io(name, error))?;
         let file = self.reading.open(name, encoding::decoded(bytes, encoding))?;
         let mut opened = Opened { file, encoding, syntax: self.candidates[0].clone(), names: None, title: None };
-        self.read_header(&mut opened).map_err(|fault| fault.locate(name, opened.file.line))?;
+        self.read_header(&mut opened, last).map_err(|fault| fault.locate(name, opened.file.line))?;
         Ok(opened)
     }
 
-    fn read_header(&self, opened: &mut Opened) -> Result<(), Fault> {
+    fn read_header(&self, opened: &mut Opened, last: &mut LastHeader) -> Result<(), Fault> {
         let whole = |bytes: &[u8]| {
             let lengths = self.candidates.iter().map(|syntax| syntax.whole_records(bytes));
             lengths.filter(|&length| length > 0).min().unwrap_or(0)
@@ -151,6 +157,11 @@ impl CsvFormat {
         let mut sample_bytes = SAMPLE_BYTES;
         let (sample, readings) = loop {
             let (sample, is_all) = opened.file.blocks.sample(sample_bytes, whole)?;
+            if let Some((line, syntax, names)) = last.0.as_ref().filter(|(line, ..)| sample.starts_with(line)) {
+                (opened.syntax, opened.names) = (syntax.clone(), Some(names.clone()));
+                opened.file.pass_over(line.len());
+                return Ok(());
+            }
             let sample = checked_text(sample, opened.encoding)?;
             let readings: Vec<_> = self.candidates.iter().map(|syntax| header::Reading::new(syntax, sample)).collect();
             if !readings[0].is_empty() {
@@ -186,7 +197,11 @@ impl CsvFormat {
             (false, _) => (0..line.cells.len()).map(column_name).collect(),
         });
         if self.options.header {
-            let length = line.next;
+            let (length, text) = (line.next, &sample[..line.next]);
+            // A header of one cell may be a title, and a last CR half of a line break.
+            let is_certain = !choice.has_title() && line.filled() > 1 && text.ends_with('\n');
+            last.0 =
+                opened.names.clone().filter(|_| is_certain).map(|names| (text.into(), opened.syntax.clone(), names));
             opened.file.pass_over(length);
         }
         Ok(())

@@ -7,7 +7,7 @@ use flowgate_plugin_api::arrow_array::cast::AsArray;
 use flowgate_plugin_api::arrow_array::{Array, StringArray};
 use flowgate_plugin_api::{Component, Description, Error, Node, Plan, Result};
 use flowgate_values::{BLOCK_ROWS, Cells, Spans, quoted};
-use memchr::{memchr_iter, memchr3_iter};
+use memchr::{memchr_iter, memchr3};
 use serde::Deserialize;
 
 use super::grid::Grid;
@@ -109,7 +109,9 @@ impl CsvLayout {
         let is_special = |(at, &byte): (usize, &u8)| {
             byte == b'\n' || byte == b'\r' || Some(byte) == quote || (byte == delimiter[0] && starts_delimiter(at))
         };
-        value == self.null
+        let is_split = || memchr3(delimiter[0], quote.unwrap_or(b'\n'), b'\n', value).is_some();
+        (delimiter.len() == 1 && is_split())
+            || value == self.null
             || (value.is_empty() && self.endings.len() == 1)
             || (field == 0 && value.starts_with("\u{feff}".as_bytes()))
             || value.iter().enumerate().any(is_special)
@@ -203,7 +205,7 @@ impl CsvLayout {
     /// Marks the strings that may not be copied as they are, by searching the bytes of all at once.
     fn mark(&self, array: &StringArray, field: usize) -> Vec<u8> {
         let offsets = array.value_offsets();
-        let (first, bytes) = (offsets[0] as usize, array.value_data());
+        let bytes = array.value_data();
         let null_length = self.null.len() as i32;
         let mut is_marked: Vec<_> = offsets
             .iter()
@@ -224,12 +226,12 @@ impl CsvLayout {
         for [a, b, c] in
             [[self.delimiter_start(field), self.syntax.quote().unwrap_or(b'\n'), b'\n'], [b'\r', b'\r', mark_start]]
         {
-            let mut row = 0;
-            for at in memchr3_iter(a, b, c, &bytes[first..offsets[array.len()] as usize]) {
-                while offsets[row + 1] as usize <= first + at {
-                    row += 1;
-                }
+            let (mut row, bytes) = (0, &bytes[..offsets[array.len()] as usize]);
+            while let Some(distance) = memchr3(a, b, c, &bytes[offsets[row] as usize..]) {
+                let at = offsets[row] + distance as i32;
+                row += offsets[row + 1..].iter().take_while(|&&end| end <= at).count();
                 is_marked[row] = MARKED;
+                row += 1;
             }
         }
         is_marked

@@ -200,7 +200,7 @@ impl FixedRecords {
         };
         let mut row = 0;
         while let Some(parser) = &mut columns.parsers[field] {
-            row = parser.append_run(text, row..rows.len(), span);
+            row += parser.append_run(text, (row..rows.len()).map(span));
             let Some(line) = rows.get(row) else { break };
             columns.append(field, Ok(span(row).map(|(start, end)| &text[start..end])), || line.clone());
             row += 1;

@@ -25,35 +25,40 @@ pub struct Blocks<'a> {
     bytes: Bytes<'a>,
     limits: Limits,
     buffer: Vec<u8>,
+    /// How much of the buffer has been read into. The rest is left over from an earlier block.
+    filled: usize,
+    /// A block to read into again, which saves clearing a new one.
+    spare: Option<Vec<u8>>,
     is_at_end: bool,
 }
 
 impl<'a> Blocks<'a> {
     pub fn new(bytes: Bytes<'a>, limits: Limits) -> Self {
-        Self { bytes, limits, buffer: Vec::new(), is_at_end: false }
+        Self { bytes, limits, buffer: Vec::new(), filled: 0, spare: None, is_at_end: false }
+    }
+
+    fn text(&self) -> &[u8] {
+        &self.buffer[..self.filled]
     }
 
     /// Reads until the buffer has more than `wanted` bytes or the stream ends.
     fn fill(&mut self, wanted: usize) -> Result<(), Fault> {
-        let mut filled = self.buffer.len();
-        while filled <= wanted && !self.is_at_end {
-            if filled == self.buffer.len() {
-                self.buffer.reserve_exact(wanted + 1 - filled);
+        while self.filled <= wanted && !self.is_at_end {
+            if self.buffer.len() <= wanted {
+                self.buffer.reserve_exact(wanted + 1 - self.buffer.len());
                 self.buffer.resize(wanted + 1, 0);
             }
-            match self.bytes.read(&mut self.buffer[filled..]) {
+            match self.bytes.read(&mut self.buffer[self.filled..=wanted]) {
                 Ok(0) => {
                     self.is_at_end = true;
-                    let is_marked =
-                        matches!(self.buffer[..filled], [END_OF_FILE_MARK] | [.., b'\n' | b'\r', END_OF_FILE_MARK]);
-                    filled -= usize::from(is_marked);
+                    let is_marked = matches!(self.text(), [END_OF_FILE_MARK] | [.., b'\n' | b'\r', END_OF_FILE_MARK]);
+                    self.filled -= usize::from(is_marked);
                 }
-                Ok(count) => filled += count,
+                Ok(count) => self.filled += count,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(Error::io("cannot read", error).into()),
             }
         }
-        self.buffer.truncate(filled);
         Ok(())
     }
 
@@ -62,7 +67,7 @@ impl<'a> Blocks<'a> {
         let mut allowance = if skip_last == 0 { 0 } else { TRAILER_ALLOWANCE };
         loop {
             self.fill(wanted + allowance)?;
-            let body = start_of_last_lines(&self.buffer, skip_last);
+            let body = start_of_last_lines(self.text(), skip_last);
             if body > wanted || self.is_at_end {
                 return Ok(body);
             } else if allowance > self.limits.max_record_bytes.max(64 << 20) {
@@ -96,7 +101,7 @@ impl<'a> Blocks<'a> {
     /// About `bytes` of what [`next`](Self::next) will give, and whether that is all of it.
     pub fn sample(&mut self, bytes: usize, whole: impl Fn(&[u8]) -> usize) -> Result<(&[u8], bool), Fault> {
         let length = self.measure(bytes, self.limits.skip_last, whole)?;
-        let is_all = self.is_at_end && length == start_of_last_lines(&self.buffer, self.limits.skip_last);
+        let is_all = self.is_at_end && length == start_of_last_lines(self.text(), self.limits.skip_last);
         Ok((&self.buffer[..length], is_all))
     }
 
@@ -109,14 +114,21 @@ impl<'a> Blocks<'a> {
     }
 
     pub fn take(&mut self, length: usize) -> Vec<u8> {
-        let mut rest = Vec::with_capacity(self.limits.block_bytes + 1);
-        rest.extend_from_slice(&self.buffer[length..]);
+        let (mut next, rest) = (self.spare.take().unwrap_or_default(), &self.text()[length..]);
+        next.resize(next.len().max(rest.len()), 0);
+        next[..rest.len()].copy_from_slice(rest);
+        self.filled -= length;
         self.buffer.truncate(length);
-        std::mem::replace(&mut self.buffer, rest)
+        std::mem::replace(&mut self.buffer, next)
+    }
+
+    pub fn recycle(&mut self, block: Vec<u8>) {
+        self.spare = Some(block).filter(|block| block.capacity() <= 2 * self.limits.block_bytes);
     }
 
     /// What is left when there is no next block.
-    pub fn trailer(self) -> Vec<u8> {
+    pub fn trailer(mut self) -> Vec<u8> {
+        self.buffer.truncate(self.filled);
         self.buffer
     }
 }

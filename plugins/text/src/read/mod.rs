@@ -222,13 +222,14 @@ impl Reading {
                 ending => break ending,
             };
             let (records, is_long) = (records.clone(), block.len() > 2 * self.limits.block_bytes);
-            let mut done = pool.submit(move || records.parse(&block))?;
+            let mut done = pool.submit(move || (records.parse(&block), block))?;
             // Records far longer than a block go one at a time, to bound the memory.
-            while let Some(parsed) = if done.is_none() && is_long { pool.wait()? } else { done.take() } {
+            while let Some((parsed, block)) = if done.is_none() && is_long { pool.wait()? } else { done.take() } {
+                file.blocks.recycle(block);
                 line = emit(0, parsed, line)?;
             }
         };
-        while let Some(parsed) = pool.wait()? {
+        while let Some((parsed, _)) = pool.wait()? {
             line = emit(0, parsed, line)?;
         }
         ending.map_err(|fault| fault.locate(origin.name(), line))?;

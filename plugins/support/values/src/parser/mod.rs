@@ -1,20 +1,21 @@
 //! Builds one Arrow column from text.
 
+mod runs;
+
 use std::mem::{replace, take};
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer};
 use flowgate_plugin_api::arrow_array::{
     ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, PrimitiveArray, StringArray, downcast_primitive,
 };
-use flowgate_plugin_api::arrow_schema::{DataType, TimeUnit};
+use flowgate_plugin_api::arrow_schema::DataType;
 use flowgate_plugin_api::schema::{DeclaredField, type_name};
 
 use crate::number::Number;
-
-use crate::spelling::{Style, bad_format, exact_range};
-use crate::{Dialect, quick, quoted};
+use crate::quick::Shortcut;
+use crate::spelling::{Style, bad_format};
+use crate::{Dialect, quoted};
 
 /// Strings up to this long are copied as one block of this size, which needs no call.
 const SHORT_STRING: usize = 48;
@@ -26,13 +27,25 @@ const MOST_BYTES: usize = i32::MAX as usize;
 #[derive(Clone)]
 pub struct ColumnParser {
     data_type: DataType,
-    style: Style,
+    spellings: Arc<Spellings>,
+    is_unused: bool,
     is_nullable: bool,
     trims: bool,
     default: Option<Stored>,
     number: Number,
     values: Values,
     null_rows: Vec<usize>,
+}
+
+struct Spellings {
+    own: Spelling,
+    /// For values that their file has typed.
+    plain: Spelling,
+}
+
+struct Spelling {
+    style: Style,
+    shortcut: Option<Shortcut>,
 }
 
 #[derive(Clone)]
@@ -68,9 +81,11 @@ impl ColumnParser {
         if let Style::Temporal { temporal, mask: Some(mask), .. } = &style {
             mask.check_readable(*temporal).map_err(|reason| bad_format(&mask.text, &reason))?;
         }
+        let spelling = |style| Spelling { shortcut: Shortcut::new(&style, &data_type), style };
         let mut parser = Self {
+            spellings: Arc::new(Spellings { plain: spelling(style.plain()), own: spelling(style) }),
             data_type,
-            style,
+            is_unused: false,
             is_nullable: field.field.is_nullable(),
             trims: field.trim == Some(true),
             default: None,
@@ -79,15 +94,14 @@ impl ColumnParser {
             null_rows: Vec::new(),
         };
         if let Some(text) = &field.default {
-            let plainly = || Self { style: parser.style.plain(), ..parser.clone() }.into_stored(text);
-            let stored = parser.clone().into_stored(text).or_else(|reason| plainly().map_err(|_| reason));
+            let stored = parser.clone().into_stored(text);
             parser.default = stored.map_err(|reason| format!("its default cannot be used: {reason}"))?;
         }
         Ok(parser)
     }
 
     fn into_stored(mut self, text: &str) -> Result<Option<Stored>, String> {
-        self.append(text)?;
+        self.append(text).or_else(|reason| self.append_plain(text).map_err(|_| reason))?;
         Ok(self.null_rows.is_empty().then(|| match self.values {
             Values::Words(words) => Stored::Number(words[0].into()),
             Values::Decimals(decimals) => Stored::Number(decimals[0]),
@@ -103,6 +117,11 @@ impl ColumnParser {
     /// Whether any text or null can be refused. If not, a column that nobody uses need not be parsed.
     pub fn can_fail(&self) -> bool {
         self.data_type != DataType::Utf8 || !(self.is_nullable || self.default.is_some())
+    }
+
+    /// Says that values need only be checked. The rows and their count then mean nothing.
+    pub fn mark_unused(&mut self) {
+        self.is_unused = true;
     }
 
     /// How many rows there are.
@@ -122,6 +141,7 @@ impl ColumnParser {
     /// Makes room for `rows` more rows, which hold `text_bytes` if they are strings.
     pub fn reserve(&mut self, rows: usize, text_bytes: usize) {
         match &mut self.values {
+            _ if self.is_unused => {}
             Values::Words(words) => words.reserve(rows),
             Values::Decimals(decimals) => decimals.reserve(rows),
             Values::Bytes { offsets, bytes } => {
@@ -133,12 +153,28 @@ impl ColumnParser {
 
     /// Appends the value that `text` spells. Except for a string or binary, blank text is null.
     pub fn append(&mut self, text: &str) -> Result<(), String> {
+        self.append_spelled(text, |spellings| &spellings.own)
+    }
+
+    /// As [`append`](Self::append), for a value that its file has already typed and that `text` spells in the plain
+    /// way: the field's `format` and `implied-scale`, and the dialect, do not apply.
+    pub fn append_plain(&mut self, text: &str) -> Result<(), String> {
+        self.append_spelled(text, |spellings| &spellings.plain)
+    }
+
+    #[inline(always)]
+    fn append_spelled(&mut self, text: &str, choose: impl Fn(&Spellings) -> &Spelling) -> Result<(), String> {
         let Values::Bytes { offsets, bytes } = &mut self.values else {
+            let Spelling { style, shortcut } = choose(&self.spellings);
+            if let Some(value) = shortcut.and_then(|shortcut| shortcut.read(text.as_bytes(), 0, text.len())) {
+                self.values.push_number(value.into());
+                return Ok(());
+            }
             let text = text.trim();
             if text.is_empty() {
                 return self.append_null();
             }
-            let value = self.style.read(text, &self.data_type, &mut self.number)?;
+            let value = style.read(text, &self.data_type, &mut self.number)?;
             self.values.push_number(value);
             return Ok(());
         };
@@ -151,16 +187,6 @@ impl ColumnParser {
         }
         offsets.push(bytes.len() as i32);
         Ok(())
-    }
-
-    /// As [`append`](Self::append), for a value that its file has already typed and that `text` spells in the plain
-    /// way: the field's `format` and `implied-scale`, and the dialect, do not apply.
-    pub fn append_plain(&mut self, text: &str) -> Result<(), String> {
-        let plain = self.style.plain();
-        let style = replace(&mut self.style, plain);
-        let result = self.append(text);
-        self.style = style;
-        result
     }
 
     /// Appends a value that is not a string or binary, as Arrow stores it; for a float, its bits. The caller has checked
@@ -209,69 +235,6 @@ impl ColumnParser {
         match self.values {
             Values::Bytes { .. } => self.values.push_bytes(&[]),
             _ => self.values.push_number(0),
-        }
-    }
-
-    /// The fast way to append many values from one text. `span` gives the start and end of a row's value.
-    ///
-    /// It stops at the first row that has no span or is not in the commonest spelling, and returns that row, or else
-    /// the end of `rows`. Give that row to [`append`](Self::append), and call this again for the rest.
-    #[inline]
-    pub fn append_run(
-        &mut self,
-        text: &str,
-        rows: Range<usize>,
-        span: impl Fn(usize) -> Option<(usize, usize)>,
-    ) -> usize {
-        let Self { values, style, data_type, number, .. } = self;
-        let source = text.as_bytes();
-        let exact = style.plain_separator().zip(exact_range(data_type)).map(|(separator, (least, greatest, scale))| {
-            (least.max(i64::MIN.into()) as i64..=greatest.min(i64::MAX.into()) as i64, scale as usize, separator)
-        });
-        let is_iso = matches!(style, Style::Temporal { mask: None, .. });
-        let mut general = |start, end| {
-            let value = text.get(start..end).map(str::trim).filter(|value| !value.is_empty())?;
-            style.read(value, data_type, number).ok()
-        };
-        match (values, exact, &*data_type) {
-            (Values::Bytes { offsets, bytes }, _, DataType::Utf8)
-                if !self.trims && bytes.len() + text.len() <= MOST_BYTES =>
-            {
-                append_strings(offsets, bytes, text, rows, span)
-            }
-            (Values::Bytes { .. }, ..) => rows.start,
-            (Values::Words(words), Some((range, ..)), _) => fill(
-                words,
-                rows,
-                span,
-                #[inline(always)]
-                move |start, end| quick::integer(source, start, end).filter(|value| range.contains(value)),
-            ),
-            (Values::Decimals(decimals), Some((range, scale, separator)), _) if scale <= quick::MOST_DECIMALS => fill(
-                decimals,
-                rows,
-                span,
-                #[inline(always)]
-                move |start, end| {
-                    let value = quick::decimal(source, start, end, scale, separator)?;
-                    range.contains(&value).then_some(value.into())
-                },
-            ),
-            (Values::Words(words), _, DataType::Date32) if is_iso => fill(
-                words,
-                rows,
-                span,
-                #[inline(always)]
-                move |start, end| quick::date(source, start, end),
-            ),
-            (Values::Words(words), _, DataType::Timestamp(TimeUnit::Microsecond, zone)) if is_iso => {
-                let zone = if zone.is_some() { "Z" } else { "" };
-                fill(words, rows, span, |start, end| {
-                    quick::timestamp(source, start, start + text.get(start..end)?.strip_suffix(zone)?.len())
-                })
-            }
-            (Values::Words(words), ..) => fill(words, rows, span, |start, end| Some(general(start, end)? as i64)),
-            (Values::Decimals(decimals), ..) => fill(decimals, rows, span, general),
         }
     }
 
@@ -352,54 +315,6 @@ impl Values {
         bytes.extend_from_slice(value);
         offsets.push(bytes.len() as i32);
     }
-}
-
-/// Appends what `read` makes of each row's span, and returns the first row for which either gives nothing.
-/// Each loop is a function of its own, so that it has the registers to itself.
-#[inline(never)]
-fn fill<T>(
-    values: &mut Vec<T>,
-    rows: Range<usize>,
-    span: impl Fn(usize) -> Option<(usize, usize)>,
-    mut read: impl FnMut(usize, usize) -> Option<T>,
-) -> usize {
-    values.reserve(rows.len());
-    let mut count = 0;
-    for (slot, row) in values.spare_capacity_mut().iter_mut().zip(rows.clone()) {
-        let Some((start, end)) = span(row) else { break };
-        let Some(value) = read(start, end) else { break };
-        slot.write(value);
-        count += 1;
-    }
-    // SAFETY: the first `count` spare slots have just been written.
-    unsafe { values.set_len(values.len() + count) };
-    rows.start + count
-}
-
-#[inline(always)]
-fn append_strings(
-    offsets: &mut Vec<i32>,
-    bytes: &mut Vec<u8>,
-    text: &str,
-    rows: Range<usize>,
-    span: impl Fn(usize) -> Option<(usize, usize)>,
-) -> usize {
-    fill(
-        offsets,
-        rows,
-        span,
-        #[inline(always)]
-        move |start, end| {
-            let value = text.get(start..end)?.as_bytes();
-            let length = bytes.len() + value.len();
-            match text.as_bytes()[start..].first_chunk::<SHORT_STRING>() {
-                Some(block) if value.len() <= SHORT_STRING => bytes.extend_from_slice(block),
-                _ => bytes.extend_from_slice(value),
-            }
-            bytes.truncate(length);
-            i32::try_from(length).ok()
-        },
-    )
 }
 
 fn narrow<T: ArrowNativeType>(words: &mut Vec<i64>, narrow: impl Fn(i64) -> T) -> Buffer {

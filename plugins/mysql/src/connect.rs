@@ -57,7 +57,7 @@ impl Settings {
         })
     }
 
-    /// No handler for `LOCAL INFILE` is set, so a server that asks for a file causes an error.
+    /// No handler that opens files is set for `LOCAL INFILE`, so a server that asks for a file causes an error.
     pub async fn open(&self) -> Result<Conn> {
         if let Some(tls) = &self.tls {
             match Conn::new(self.options.clone().ssl_opts(tls.options()?)).await {

@@ -3,6 +3,7 @@
 mod connect;
 mod failure;
 mod insert;
+mod stream;
 mod tls;
 mod transport;
 mod types;

@@ -17,7 +17,7 @@ use tokio::time::timeout;
 
 use crate::connect::Settings;
 use crate::failure::failure;
-use crate::{insert, types};
+use crate::{insert, stream, types};
 
 const KILL_TIMEOUT: Duration = Duration::from_secs(1);
 const FAREWELL_TIMEOUT: Duration = Duration::from_millis(50);
@@ -28,6 +28,8 @@ pub struct Server {
     session: Session,
     /// The limit on an answer while planning, which has no watch to keep it.
     patience: Option<Duration>,
+    /// Until `LOAD DATA LOCAL` fails on rows that inserts then take, as it does where it is switched off.
+    can_stream: bool,
     interrupt: Arc<Notify>,
     runtime: Runtime,
 }
@@ -72,7 +74,14 @@ impl Server {
         match opened {
             Ok((session, connection)) => {
                 let patience = limit.filter(|_| access == Access::Read);
-                Ok(Self { connection: Some(connection), session, patience, interrupt: Arc::default(), runtime })
+                Ok(Self {
+                    connection: Some(connection),
+                    session,
+                    patience,
+                    can_stream: true,
+                    interrupt: Arc::default(),
+                    runtime,
+                })
             }
             Err(error) => {
                 // Dropping it would wait for a name that is still being looked up.
@@ -171,7 +180,15 @@ impl Transport for Server {
 
     fn insert(&mut self, table: &str, columns: &[Column], arrays: &[ArrayRef]) -> Result<()> {
         let packet_bytes = self.session.packet_bytes;
-        self.wait(async |connection| insert::insert(connection, packet_bytes, table, columns, arrays).await)
+        let streams = self.can_stream && stream::suits(columns, arrays[0].len());
+        if streams
+            && self.wait(async |connection| stream::load(connection, packet_bytes, table, columns, arrays).await)?
+        {
+            return Ok(());
+        }
+        self.wait(async |connection| insert::insert(connection, packet_bytes, table, columns, arrays).await)?;
+        self.can_stream &= !streams;
+        Ok(())
     }
 
     fn commit(&mut self) -> Result<()> {

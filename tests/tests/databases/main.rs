@@ -41,6 +41,7 @@ mod properties;
 mod reading;
 mod rig;
 mod side_effects;
+mod streaming;
 mod sync;
 mod tls;
 mod transactions;

@@ -106,6 +106,9 @@ pub enum Command {
     /// Make, list or revoke the tokens of a served folder
     #[command(subcommand)]
     Token(flowgate_server::TokenCommand),
+    /// Run one task in parts, step by step, on any machines that share a folder
+    #[command(subcommand)]
+    Part(crate::commands::part::PartCommand),
     /// Show or reset how far a task's readers have read
     #[command(subcommand)]
     Cursor(CursorCommand),

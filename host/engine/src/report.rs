@@ -52,6 +52,9 @@ pub struct Report {
     pub phases: Vec<PhaseReport>,
     pub nodes: Vec<NodeReport>,
     pub queues: Vec<QueueReport>,
+    /// Only from a step of a run in parts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parts: Option<PartsReport>,
 }
 
 impl Report {
@@ -91,6 +94,17 @@ impl Report {
         self.phases.iter().all(|phase| phase.status == Status::Skipped)
             && self.problems.iter().any(|problem| problem.class == ErrorClass::Configuration)
     }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PartsReport {
+    pub count: u32,
+    /// Of an attempt, its part; and if it succeeded, what names it at publication.
+    pub index: Option<u32>,
+    pub token: Option<String>,
+    /// Whether an earlier publication began to commit, and never said how it ended.
+    pub in_doubt: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

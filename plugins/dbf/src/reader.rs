@@ -3,7 +3,7 @@
 use flowgate_files::{Input, Source, match_columns};
 use flowgate_plugin_api::arrow_schema::{DataType, Field, Schema};
 use flowgate_plugin_api::schema::{DeclaredField, DeclaredSchema};
-use flowgate_plugin_api::{Component, Description, Error, Example, Node, Opt, Plan, Result};
+use flowgate_plugin_api::{Component, Description, Error, Example, Node, Opaque, Opt, Plan, Result};
 use flowgate_records::{ExtraFields, LeftOut, Records, Refusal, csv_line};
 use serde::Deserialize;
 
@@ -137,6 +137,18 @@ impl Component for Reader {
 
     fn commit(&mut self, _: &Node) -> Result<()> {
         self.source.commit()
+    }
+
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        self.source.split_by_file(node, count)
+    }
+
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        self.source.stage()
+    }
+
+    fn publish(&mut self, _node: &Node, tokens: &[Opaque]) -> Result<()> {
+        self.source.publish(tokens)
     }
 }
 

@@ -73,6 +73,11 @@ impl<R: Read> Blocks<R> {
         }
     }
 
+    /// For an input that starts at this line of its file.
+    pub fn starting_at(self, line: u64) -> Self {
+        Self { line, start_line: line, has_begun: line > 1, ..self }
+    }
+
     /// The next block, which has at least one record.
     pub fn next(&mut self) -> io::Result<Option<Block>> {
         while self.block.records.is_empty() {

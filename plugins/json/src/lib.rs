@@ -7,6 +7,7 @@ mod encode;
 mod infer;
 mod manual;
 mod number;
+mod ranges;
 mod reader;
 mod syntax;
 mod writer;

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use flowgate_files::{Input, Source};
 use flowgate_plugin_api::arrow_schema::{Field, Schema};
 use flowgate_plugin_api::schema::DeclaredSchema;
-use flowgate_plugin_api::{Component, Description, Error, InOrder, Node, Plan, Result, log};
+use flowgate_plugin_api::{Component, Description, Error, InOrder, Node, Opaque, Plan, Result, log};
 use flowgate_records::{ExtraFields, LeftOut};
 use serde::Deserialize;
 
 use crate::blocks::Blocks;
 use crate::decode::{ARRAY_ADVICE, Decoded, Mapping};
 use crate::infer::{MAX_FIELDS, Sample};
-use crate::{Layout, embedded};
+use crate::{Layout, embedded, ranges};
 
 /// One thread cuts the blocks, and keeps no more than these busy.
 const MOST_THREADS: usize = 4;
@@ -72,7 +72,8 @@ impl<const IS_ARRAY: bool> Component for Reader<IS_ARRAY> {
         let mut pool = InOrder::new(node.threads().min(MOST_THREADS));
         self.source.read_each(node, |input: Input| {
             let origin = input.origin().clone();
-            let mut blocks = Blocks::new(input, layout, block_bytes, self.max_record_bytes);
+            let (bytes, line) = ranges::bytes_and_first_line(input)?;
+            let mut blocks = Blocks::new(bytes, layout, block_bytes, self.max_record_bytes).starting_at(line);
             let mut deliver = |decoded: Result<Decoded>| {
                 let decoded = decoded.map_err(|error| error.within(origin.name()))?;
                 has_records = true;
@@ -103,6 +104,18 @@ impl<const IS_ARRAY: bool> Component for Reader<IS_ARRAY> {
 
     fn commit(&mut self, _: &Node) -> Result<()> {
         self.source.commit()
+    }
+
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        if IS_ARRAY { self.source.split_by_file(node, count) } else { self.source.split(node, count, ranges::cuts) }
+    }
+
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        self.source.stage()
+    }
+
+    fn publish(&mut self, _node: &Node, tokens: &[Opaque]) -> Result<()> {
+        self.source.publish(tokens)
     }
 }
 

@@ -6,11 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use flowgate_casts::{Conversion, usual_field};
-use flowgate_files::{Input, Source, match_columns};
+use flowgate_files::{Cut, Input, Range, Source, match_columns};
 use flowgate_plugin_api::arrow_array::{ArrayRef, NullArray, RecordBatch};
 use flowgate_plugin_api::arrow_schema::{DataType, Schema, SchemaRef};
 use flowgate_plugin_api::schema::DeclaredSchema;
-use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Example, Node, Opt, Plan, Result};
+use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Example, Node, Opaque, Opt, Plan, Result};
 
 const BATCH_ROWS: usize = 8192;
 const BATCH_BYTES: usize = 1 << 20;
@@ -40,6 +40,14 @@ pub trait ColumnarFile: Sized + 'static {
     fn open(file: File) -> Result<Self, Damage>;
 
     fn schema(&self) -> SchemaRef;
+
+    /// As [`Source::split`] asks for them.
+    fn cuts(&self, _offsets: &[u64]) -> Vec<Cut> {
+        Vec::new()
+    }
+
+    /// Limits what is read to a range between those cuts.
+    fn narrow(&mut self, _range: Range) {}
 
     /// Batches of just these columns, which are in ascending order, each with the share of the file read so far.
     fn read(self, columns: Vec<usize>) -> Result<impl Iterator<Item = Result<(RecordBatch, f64), Damage>>, Damage>;
@@ -132,6 +140,21 @@ impl<F: ColumnarFile> Component for Reader<F> {
     fn commit(&mut self, _node: &Node) -> Result<()> {
         self.source.commit()
     }
+
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        self.source.split(node, count, |input, offsets| {
+            let file = input.reopen()?;
+            Ok(decode::<F, _>(input.name(), || F::open(file))?.cuts(offsets))
+        })
+    }
+
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        self.source.stage()
+    }
+
+    fn publish(&mut self, _node: &Node, tokens: &[Opaque]) -> Result<()> {
+        self.source.publish(tokens)
+    }
 }
 
 impl Fields {
@@ -164,12 +187,13 @@ fn peek<F: ColumnarFile>(source: &mut Source, plan: &Plan) -> Result<(String, Sc
 fn read_file<F: ColumnarFile>(node: &Node, fields: &Fields, mut input: Input) -> Result<()> {
     let file = input.seekable()?;
     let name = input.name();
-    let file = decode::<F, _>(name, || F::open(file))?;
+    let mut file = decode::<F, _>(name, || F::open(file))?;
+    input.range().into_iter().for_each(|range| file.narrow(range));
     let (found, output) = (file.schema(), node.output_schema(0)?);
     let conversion = fields.conversion(name, &found)?;
     let needed = conversion.needs(&found, |column| output.field(column).data_type() != &DataType::Null);
     let mut batches = decode::<F, _>(name, || file.read((0..needed.len()).filter(|&column| needed[column]).collect()))?;
-    let mut first_row = 1;
+    let mut first_row = input.range().map_or(1, |range| range.start.line);
     while let Some((batch, share)) = decode::<F, _>(name, || batches.next().transpose())? {
         let step = batch_rows(batch.num_rows(), batch_bytes(&batch)? / 2);
         for start in (0..batch.num_rows()).step_by(step) {

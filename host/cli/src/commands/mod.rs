@@ -4,6 +4,7 @@ mod check;
 mod convert;
 mod cursor;
 pub mod outputs;
+pub mod part;
 mod plugins;
 pub mod preview;
 mod run;
@@ -47,6 +48,7 @@ pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
         Command::Schema { source, rows } => convert::schema(&source, rows as usize, common),
         Command::Serve { options, limits } => serve::serve(options, &limits, common),
         Command::Token(command) => console::print(command.execute()?),
+        Command::Part(command) => part::dispatch(command, common),
         Command::Cursor(command) => cursor::dispatch(&command),
         Command::Plugins { json } => console::print(plugins::list(&catalog(common, Cache::Refresh)?, json)),
         Command::Plugin(command) => {

@@ -44,5 +44,8 @@ pub fn run(
     }
     let status = conclude(&outcome);
     outputs.write_report(report);
-    Ok(status)
+    match report.parts.as_ref().and_then(|parts| parts.token.as_ref()) {
+        Some(token) => console::print(format!("{token}\n")),
+        None => Ok(status),
+    }
 }

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME};
 use flowgate_platform::{libraries, real_path};
+use flowgate_plugin_api::abi::splitting::{self, Splitting};
 use flowgate_plugin_api::abi::{self, RootModuleRef};
 use flowgate_plugin_api::description::Library;
 
@@ -26,6 +27,18 @@ pub(crate) struct Loaded {
     pub description: Library,
     /// Whether abi_stable has verified its layout, which also shows that Rust built its arrays.
     pub is_rust: bool,
+}
+
+impl Loaded {
+    pub fn splitting(&self) -> Option<&'static Splitting> {
+        // SAFETY: the name is static.
+        let table = unsafe { self.table.get_extension?(abi::Text::new(splitting::NAME)) };
+        // SAFETY: the table of this name starts with its size, and lives as long as the process.
+        unsafe {
+            let size = *table.cast::<u32>().as_ref()?;
+            (size as usize >= size_of::<Splitting>()).then(|| &*table.cast::<Splitting>())
+        }
+    }
 }
 
 /// Loads a library into this process and gives its description, or the reason why it is no plug-in.

@@ -8,7 +8,7 @@ use flowgate_plugin_api::description::Role;
 use super::crew::Crew;
 use super::node::Step;
 use super::shared::Shared;
-use super::{cursors, lock};
+use super::{cursors, lock, parts};
 
 /// Whether a node commits with its phase, instead of at the end of the run.
 pub(super) fn writes(shared: &Shared, node: usize) -> bool {
@@ -27,6 +27,9 @@ pub(super) fn commit_phase(crew: &mut Crew, prepared: &[usize]) -> bool {
 
     let mut writers = shared.not_cancelled(prepared);
     writers.retain(|&node| writes(&shared, node));
+    if !writers.is_empty() && !parts::may_commit(&shared) {
+        return false;
+    }
     // A database may still refuse its commit, while a rename hardly ever fails.
     writers.sort_by_cached_key(|&node| (lock(&shared.staging).has_files_of(node), node));
     commit_each(crew, &writers);
@@ -41,6 +44,9 @@ pub(super) fn commit_phase(crew: &mut Crew, prepared: &[usize]) -> bool {
 /// Readers and transformers commit last: an input is archived only when all that was made from it is safe.
 pub(super) fn commit_run(crew: &mut Crew) {
     let shared = crew.shared.clone();
+    if !parts::may_commit(&shared) {
+        return;
+    }
     let cut_by = cut_short(&shared);
     let (cut, whole): (Vec<usize>, Vec<usize>) = crew.undecided.iter().partition(|node| cut_by.contains_key(node));
     for node in cut.into_iter().filter(|&node| !shared.graph.nodes[node].sources.is_empty()) {
@@ -59,7 +65,7 @@ pub(super) fn commit_run(crew: &mut Crew) {
 
 /// The nodes whose rows reach no end without meeting a node that left some unread, as a limit does; and that node.
 /// Such a reader may have read everything into its queue, and must still not archive its source or advance a cursor.
-fn cut_short(shared: &Shared) -> BTreeMap<usize, usize> {
+pub(super) fn cut_short(shared: &Shared) -> BTreeMap<usize, usize> {
     let mut cut_by = BTreeMap::new();
     for &node in shared.graph.order.iter().rev() {
         let queues = shared.graph.nodes[node].outputs.iter().map(|&queue| (queue, &shared.graph.queues[queue]));

@@ -10,7 +10,7 @@ use flowgate_plugin_api::{ErrorClass, abi};
 use super::node::{self, Node, Reply, Step};
 use super::shared::Shared;
 use super::snapshot::Recorder;
-use super::{StopRequest, lock};
+use super::{StopRequest, lock, parts};
 use crate::graph::FileSet;
 use crate::{Problem, Report, Status};
 
@@ -99,7 +99,7 @@ impl<'a> Crew<'a> {
     fn is_overdue(&self, node: usize, step: Step, started: Instant) -> bool {
         let grace = match step {
             _ if self.is_urgent => URGENT_GRACE,
-            Step::Commit | Step::Abort => LONG_GRACE,
+            Step::Commit | Step::Abort | Step::Discard => LONG_GRACE,
             _ => GRACE,
         };
         let since = self.shared.nodes[node].cancel.cancelled_at().or(self.stop.as_ref().map(|(_, _, at)| *at));
@@ -143,6 +143,7 @@ impl<'a> Crew<'a> {
                 lock(&self.shared.staging).start_writeback();
             }
             if self.ticks.is_multiple_of(TICKS_AN_OBSERVATION) {
+                parts::stop_if_late(&self.shared);
                 self.observe();
             }
         }

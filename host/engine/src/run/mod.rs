@@ -9,6 +9,7 @@ mod deadlock;
 mod libraries;
 mod node;
 mod partition;
+mod parts;
 mod planner;
 mod queue;
 mod scratch;
@@ -27,6 +28,7 @@ use arrow_schema::SchemaRef;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 pub(crate) use node::HOST_TABLE;
 pub use node::{current_node_number, log_for_plugin};
+pub use parts::{MOST_PARTS, PartStep, Parts};
 pub use scratch::clear_abandoned_runs;
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +56,8 @@ pub struct Settings {
     pub follows_others: bool,
     /// Checks offsets and UTF-8 in the batches of Rust plug-ins too, as is always done for others.
     pub validate_fully: bool,
+    /// Makes the run one step of a run in parts. Of those, only a publication heeds `dry_run`.
+    pub parts: Option<Parts>,
 }
 
 impl Default for Settings {
@@ -67,6 +71,7 @@ impl Default for Settings {
             dry_run: false,
             follows_others: false,
             validate_fully: false,
+            parts: None,
         }
     }
 }
@@ -150,7 +155,11 @@ impl<'a> Run<'a> {
     }
 
     /// Runs the task. A node that ignores cancellation is named in the report, and its thread is left behind.
-    pub fn execute(self) -> Report {
+    pub fn execute(mut self) -> Report {
+        if let Some(parts) = self.settings.parts.clone() {
+            self.settings.dry_run &= matches!(parts.step, PartStep::Publish { .. });
+            return parts::execute(self.assemble(None), &parts);
+        }
         let mut crew = self.assemble(None);
         supervisor::run(&mut crew);
         crew.dismiss()

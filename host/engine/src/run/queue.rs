@@ -159,6 +159,12 @@ impl Queue {
         self.ring();
     }
 
+    /// Ends a queue whose consumer took its rows in an earlier step of a run in parts.
+    pub fn settle(&self, rows_taken: u64) {
+        let mut state = lock(&self.state);
+        (state.has_ended, state.rows_taken) = (true, rows_taken);
+    }
+
     /// Frees the disk, once both ends are done.
     pub fn remove_spill_file(&self) {
         *lock(&self.spill) = Spill::default();

@@ -13,6 +13,7 @@ use flowgate_plugin_api::description::Role;
 use super::cursors::Cursors;
 use super::deadlock::Waits;
 use super::node::{NodeState, rejected_schema};
+use super::parts::{self, Duty};
 use super::queue::Queue;
 use super::scratch::Scratch;
 use super::staging::Staging;
@@ -38,6 +39,7 @@ pub(super) struct Shared {
     pub staging: Mutex<Staging>,
     pub cursors: Cursors,
     pub tap: Option<Tap>,
+    pub parts: OnceLock<parts::Context>,
     pub ending: Mutex<Option<Ending>>,
     pub warnings: Mutex<Vec<String>>,
     scratch: OnceLock<Result<Scratch, Problem>>,
@@ -64,6 +66,7 @@ impl Shared {
             ending: Mutex::default(),
             warnings: Mutex::default(),
             scratch: OnceLock::new(),
+            parts: OnceLock::new(),
             graph,
             libraries,
             settings,
@@ -88,7 +91,7 @@ impl Shared {
 
     /// Whether the node takes part; in a preview, most do not.
     pub fn is_wanted(&self, node: usize) -> bool {
-        self.tap.as_ref().is_none_or(|tap| tap.upstream.contains(&node))
+        self.duty(node) != Duty::Absent && self.tap.as_ref().is_none_or(|tap| tap.upstream.contains(&node))
     }
 
     pub fn planned_schema(&self, node: usize, port: Port) -> Option<SchemaRef> {

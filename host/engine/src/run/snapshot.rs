@@ -114,7 +114,6 @@ fn node_report(shared: &Shared, node: usize) -> NodeReport {
         Role::Transformer => (taken, passed_on),
         Role::Writer => (taken, taken.saturating_sub(facts.rows_rejected)),
     };
-    let ran_for = facts.ran_for.or(facts.started.map(|started| started.elapsed())).unwrap_or_default();
     NodeReport {
         id: spec.id.clone(),
         role: spec.role,
@@ -127,9 +126,7 @@ fn node_report(shared: &Shared, node: usize) -> NodeReport {
         rows_rejected: facts.rows_rejected,
         inputs,
         outputs,
-        busy_seconds: (facts.began_for + ran_for)
-            .saturating_sub(facts.waited_for_input + facts.waited_for_output)
-            .as_secs_f64(),
+        busy_seconds: facts.busy_for().as_secs_f64(),
         waiting_for_input_seconds: facts.waited_for_input.as_secs_f64(),
         waiting_for_output_seconds: facts.waited_for_output.as_secs_f64(),
         share_done: facts.share_done,

@@ -8,8 +8,8 @@ use super::crew::Crew;
 use super::node::{CLAIM_PAUSE, Step};
 use super::planner::{self, Purpose};
 use super::shared::Shared;
-use super::{budget, clear_abandoned_runs, commit, cursors, lock, partition};
-use crate::{Status, secrets};
+use super::{budget, clear_abandoned_runs, commit, cursors, lock, partition, parts};
+use crate::{Problem, Status, secrets};
 
 pub(super) fn run(crew: &mut Crew) {
     let shared = crew.shared.clone();
@@ -17,11 +17,13 @@ pub(super) fn run(crew: &mut Crew) {
     if shared.is_ending() {
         return;
     }
-    clear_abandoned_runs(&shared.settings.temp_dir);
-    if let Err(problem) = shared.scratch() {
+    if let Err(problem) = make_scratch(&shared) {
         return shared.fail(vec![problem]);
     }
     cursors::take_declared(crew);
+    if let Err(problem) = parts::check_cursors(&shared) {
+        return shared.fail(vec![problem]);
+    }
     let unwanted = (0..shared.queues.len()).filter(|&queue| !shared.is_wanted(shared.graph.queues[queue].to));
     unwanted.for_each(|queue| shared.queues[queue].close());
 
@@ -43,6 +45,11 @@ pub(super) fn run(crew: &mut Crew) {
     if !shared.settings.dry_run {
         commit::commit_run(crew);
     }
+}
+
+pub(super) fn make_scratch(shared: &Shared) -> Result<(), Problem> {
+    clear_abandoned_runs(&shared.settings.temp_dir);
+    shared.scratch().map(drop)
 }
 
 /// Whether a dry run must stop here, because the phase reads what an earlier one would have committed.
@@ -70,13 +77,23 @@ fn run_phase(crew: &mut Crew, phase: &[usize]) -> bool {
     }) {
         return false;
     }
+    let Some(prepared) = run_and_prepare(crew, phase) else { return false };
+    let succeeded = if shared.settings.dry_run { !shared.is_ending() } else { commit::commit_phase(crew, &prepared) };
+    crew.release(&phase.iter().copied().filter(|&node| commit::writes(&shared, node)).collect::<Vec<_>>());
+    lock(&shared.staging).clear();
+    succeeded
+}
+
+/// The nodes that have prepared, or `None` if one could not begin.
+pub(super) fn run_and_prepare(crew: &mut Crew, phase: &[usize]) -> Option<Vec<usize>> {
+    let shared = crew.shared.clone();
     budget::divide(&shared, phase);
     for &node in phase.iter().rev() {
         inherit_incompleteness(&shared, node);
         partition::mark_incomplete(&shared, node);
     }
     if !begin(crew, phase) {
-        return false;
+        return None;
     }
     // Only from here on has a writer that keeps its work on failure any work to keep.
     for &node in phase.iter().rev() {
@@ -93,11 +110,7 @@ fn run_phase(crew: &mut Crew, phase: &[usize]) -> bool {
         .iter()
         .flat_map(|&node| &shared.graph.nodes[node].inputs)
         .for_each(|&queue| shared.queues[queue].remove_spill_file());
-    let prepared = crew.call(Step::Prepare, &shared.not_cancelled(&finished));
-    let succeeded = if shared.settings.dry_run { !shared.is_ending() } else { commit::commit_phase(crew, &prepared) };
-    crew.release(&phase.iter().copied().filter(|&node| commit::writes(&shared, node)).collect::<Vec<_>>());
-    lock(&shared.staging).clear();
-    succeeded
+    Some(crew.call(Step::Prepare, &shared.not_cancelled(&finished)))
 }
 
 /// One node at a time. Readers that write come first, so that their statements have run before others look.

@@ -7,17 +7,22 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use flowgate_plugin_api::{Error, Result, log};
+use serde::{Deserialize, Serialize};
 
 use crate::listing::Listed;
 
 /// Tells whether a file has changed since it was opened.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Version(u64, Option<SystemTime>);
 
 impl Version {
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
         Some(Self(metadata.len(), metadata.modified().ok()))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0
     }
 }
 

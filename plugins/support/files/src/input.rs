@@ -1,13 +1,13 @@
 //! One file being read.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use flowgate_plugin_api::{Error, Node, Result};
 
-use crate::Origin;
 use crate::compression::Reader;
+use crate::{Origin, Range};
 
 /// The decompressed bytes of one file. It is unbuffered: read large blocks, or wrap it in a `BufReader`.
 /// Its errors already name the file; turn them back with [`Error::io`].
@@ -18,9 +18,29 @@ pub struct Input {
     /// The same bytes as `content`, where they are already in a file.
     pub(crate) file: Option<File>,
     pub(crate) progress: Progress,
+    pub(crate) range: Option<Range>,
 }
 
 impl Input {
+    /// The part of the file to pass on, if the reader has cut it. The content is still the whole file.
+    pub fn range(&self) -> Option<Range> {
+        self.range
+    }
+
+    /// The [`range`](Self::range) and its own bytes, for a reader whose cuts count bytes.
+    pub fn range_bytes(&self) -> Result<Option<(Range, impl Read + Send + use<>)>> {
+        let Some(range) = self.range else { return Ok(None) };
+        let mut file = self.reopen()?;
+        file.seek(SeekFrom::Start(range.start.position)).map_err(|error| Error::io(self.name(), error))?;
+        let length = range.end.map_or(u64::MAX, |end| end - range.start.position);
+        Ok(Some((range, self.progress.watch(Box::new(file.take(length))))))
+    }
+
+    /// The file once more, from its start, for a reader that cuts it.
+    pub fn reopen(&self) -> Result<File> {
+        File::open(&self.path).map_err(|error| Error::io(format!("cannot read {}", self.name()), error))
+    }
+
     /// The file as the task would spell it, for messages and rejects.
     pub fn name(&self) -> &str {
         self.origin.name()

@@ -31,6 +31,8 @@
 //! }
 //! ```
 //!
+//! To take part in a run that is split, it passes `split`, `stage` and `publish` on to the [`Source`] too.
+//!
 //! A writer declares [`Target::path_option`], calls [`Target::plan`], and gives its [`Format`] to [`Target::write`].
 
 mod archive;
@@ -41,6 +43,7 @@ mod input;
 mod listing;
 mod origin;
 mod output;
+mod parts;
 mod pattern;
 mod source;
 mod target;
@@ -49,5 +52,6 @@ pub use columns::{find_columns, match_columns};
 pub use input::{Input, Peek};
 pub use origin::Origin;
 pub use output::{Existing, Output};
+pub use parts::{Cut, Range};
 pub use source::Source;
 pub use target::{Format, Rows, Target};

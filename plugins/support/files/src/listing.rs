@@ -8,6 +8,7 @@ use flowgate_plugin_api::{Error, Result, TaskPath};
 use glob::Pattern;
 
 /// A file to read.
+#[derive(Clone)]
 pub(crate) struct Listed {
     pub path: PathBuf,
     /// The path as the task would spell it.

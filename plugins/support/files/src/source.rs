@@ -5,7 +5,7 @@ use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 
 use flowgate_plugin_api::arrow_schema::Schema;
-use flowgate_plugin_api::{Error, Node, Opt, Plan, Result, TaskPath};
+use flowgate_plugin_api::{Error, Node, Opaque, Opt, Plan, Result, SplitStep, Splitting, TaskPath};
 use serde::Deserialize;
 use tempfile::SpooledTempFile;
 
@@ -14,7 +14,8 @@ use crate::compression::{Compression, Reader};
 use crate::input::{Observed, Progress, spool};
 use crate::listing::{Listed, is_wild, list};
 use crate::origin::OriginFields;
-use crate::{Input, Origin, Peek};
+use crate::parts::{self, Part, Piece, Pinned};
+use crate::{Cut, Input, Origin, Peek};
 
 const REPLAY_BYTES_IN_MEMORY: usize = 2 << 20;
 
@@ -37,6 +38,8 @@ pub struct Source {
     first: Option<Listed>,
     kept: Option<Kept>,
     finished: Vec<(Listed, Version)>,
+    /// What to read instead of all that matches, in a run that is split.
+    pieces: Option<Vec<Piece>>,
 }
 
 /// What planning took from a stream, which cannot be opened again.
@@ -78,9 +81,20 @@ impl Source {
             first: None,
             kept: None,
             finished: Vec::new(),
+            pieces: None,
         };
-        if !plan.may_defer() {
+        if let Some(part) = plan.part()? {
+            let Part { first, pieces } = part.read()?;
+            if plan.split_run().is_some_and(|run| run.step == SplitStep::Attempt) {
+                let mut files = first.iter().chain(pieces.iter().map(|piece| &piece.file));
+                files.try_for_each(|file| file.check_unchanged(&source.path))?;
+            }
+            (source.first, source.pieces) = (first.map(|first| first.listed(&source.path)), Some(pieces));
+        } else if !plan.may_defer() {
             source.first = source.list().map_err(|error| error.at("path"))?.into_iter().next();
+        }
+        if !source.path.is_standard_stream() && source.first.as_ref().is_none_or(|first| first.bytes.is_some()) {
+            plan.splitting(&Splitting::Reads);
         }
         source.check_move_to().map_err(|error| error.at("move-to"))?;
         Ok(source)
@@ -197,17 +211,24 @@ impl Source {
 
     /// Calls `read` for each file that matches now, in name order. `Ok` says that all its rows have been pushed.
     pub fn read_each(&mut self, node: &Node, mut read: impl FnMut(Input) -> Result<()>) -> Result<()> {
-        let files = self.list()?;
-        let total = files.iter().filter_map(|file| file.bytes).sum();
+        let files: Vec<_> = match self.pieces.take() {
+            Some(pieces) => pieces.into_iter().map(|piece| (piece.file.listed(&self.path), Some(piece))).collect(),
+            None => self.list()?.into_iter().map(|file| (file, None)).collect(),
+        };
+        let size = |file: &Listed, piece: &Option<Piece>| piece.as_ref().map_or(file.bytes.unwrap_or(0), |it| it.bytes);
+        let total = files.iter().map(|(file, piece)| size(file, piece)).sum();
         let mut progress = Progress { node: node.clone(), before: 0, bytes: 0, total };
-        for file in files {
+        for (file, piece) in files {
             node.check_cancelled()?;
             progress.before += progress.bytes;
-            progress.bytes = file.bytes.unwrap_or(0);
+            progress.bytes = size(&file, &piece);
+            let range = piece.as_ref().and_then(|piece| piece.range);
             let version = self.move_to.as_ref().and_then(|_| Version::of(&file.path));
-            read(self.input(&file, &progress)?)?;
+            let outcome = self.input(&file, &progress).and_then(|input| read(Input { range, ..input }));
+            // A change comes first, since it may be why the reading failed.
+            piece.map_or(Ok(()), |piece| piece.file.check_unchanged(&self.path)).and(outcome)?;
             progress.report(progress.bytes);
-            if self.is_glob() {
+            if self.is_glob() && range.is_none_or(|range| range.is_first) {
                 node.count("files", 1);
             }
             self.finished.extend(version.map(|version| (file, version)));
@@ -240,7 +261,48 @@ impl Source {
             path: listed.path.clone(),
             file,
             progress: progress.clone(),
+            range: None,
         })
+    }
+
+    /// Shares the files out among `count` parts of about the same size, in their order.
+    ///
+    /// `cut` is asked to cut a plain file near some ascending byte offsets. It gives where the records start, and then
+    /// a cut for each offset; or nothing, to keep the file whole.
+    pub fn split(
+        &mut self,
+        node: &Node,
+        count: u32,
+        mut cut: impl FnMut(Input, &[u64]) -> Result<Vec<Cut>>,
+    ) -> Result<Vec<Opaque>> {
+        let (path, progress) = (self.path.clone(), Progress { node: node.clone(), before: 0, bytes: 0, total: 0 });
+        let files = self.list()?.iter().map(|file| Pinned::now(file, &path)).collect::<Result<_>>()?;
+        let parts = parts::share_out(files, count, |file, offsets| {
+            let listed = file.listed(&path);
+            if is_plain_file(&listed) { cut(self.input(&listed, &progress)?, offsets) } else { Ok(Vec::new()) }
+        })?;
+        parts.iter().map(Opaque::new).collect()
+    }
+
+    /// [`split`](Self::split), for a format that cannot be cut.
+    pub fn split_by_file(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        self.split(node, count, |_, _| Ok(Vec::new()))
+    }
+
+    /// The files that `move-to` is to move, if this attempt is published.
+    pub fn stage(&mut self) -> Result<Opaque> {
+        let finished: Vec<_> = self.finished.drain(..).map(|(file, read)| Pinned::new(&file, read)).collect();
+        if finished.is_empty() { Ok(Opaque::default()) } else { Opaque::new(&finished) }
+    }
+
+    /// Has [`commit`](Self::commit) move the files of these attempts.
+    pub fn publish(&mut self, tokens: &[Opaque]) -> Result<()> {
+        for token in tokens.iter().filter(|token| !token.0.is_empty()) {
+            let files: Vec<Pinned> = token.read()?;
+            self.finished.extend(files.into_iter().map(|file| (file.listed(&self.path), file.version)));
+        }
+        self.finished.dedup_by(|(one, _), (other, _)| one.name == other.name);
+        Ok(())
     }
 
     /// Carries out `move-to`. Call it from the reader's `commit`.

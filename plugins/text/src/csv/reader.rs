@@ -9,7 +9,7 @@ use flowgate_delimited::{EmptyRows, Index, Parsed, RecordParser, Syntax, Table, 
 use flowgate_files::{Source, find_columns, match_columns};
 use flowgate_plugin_api::arrow_schema::{DataType, Field, Schema};
 use flowgate_plugin_api::schema::DeclaredSchema;
-use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Node, Plan, Result, log};
+use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Node, Opaque, Plan, Result, log};
 use flowgate_values::quoted;
 use serde::Deserialize;
 
@@ -90,9 +90,12 @@ impl Component for CsvReader {
         let table = table.clone().pruned(&*node.output_schema(0)?);
         let mut last_header = LastHeader::default();
         source.read_each(node, |input| {
-            let origin = input.origin().clone();
-            let Opened { file, encoding, syntax, names, title } =
+            let (origin, range) = (input.origin().clone(), input.range_bytes()?);
+            let Opened { mut file, encoding, syntax, names, title } =
                 format.open(origin.name(), input, &mut last_header)?;
+            if let Some((range, bytes)) = range {
+                format.reading.narrow(&mut file, range, encoding::decoded(Box::new(bytes), encoding));
+            }
             if let Some(title) = title {
                 log::warn!(
                     "{}: the lines above the header are passed over, from {title}; set `skip` if that is right",
@@ -115,6 +118,23 @@ impl Component for CsvReader {
 
     fn commit(&mut self, _node: &Node) -> Result<()> {
         self.source.commit()
+    }
+
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        let format = &self.format;
+        self.source.split(node, count, |input, offsets| {
+            let (name, raw) = (input.name().to_owned(), input.reopen()?);
+            let Opened { file, encoding, syntax, .. } = format.open(&name, input, &mut LastHeader::default())?;
+            Ok(format.reading.cuts((file, encoding), raw, offsets, |bytes| syntax.whole_records(bytes)))
+        })
+    }
+
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        self.source.stage()
+    }
+
+    fn publish(&mut self, _node: &Node, tokens: &[Opaque]) -> Result<()> {
+        self.source.publish(tokens)
     }
 }
 

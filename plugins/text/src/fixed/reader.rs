@@ -6,7 +6,7 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use flowgate_delimited::{Columns, Parsed, Table, count_line_breaks, lines};
 use flowgate_files::Source;
 use flowgate_plugin_api::schema::{Align, DeclaredSchema};
-use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Node, Plan, Result};
+use flowgate_plugin_api::{ColumnUse, Component, Description, Error, Node, Opaque, Plan, Result};
 use serde::Deserialize;
 
 use super::unbroken::Unbroken;
@@ -62,9 +62,9 @@ impl Component for FixedReader {
     fn run(&mut self, node: &Node) -> Result<()> {
         let table = self.table.clone().pruned(&*node.output_schema(0)?);
         self.source.read_each(node, |input| {
-            let origin = input.origin().clone();
+            let (origin, range) = (input.origin().clone(), input.range_bytes()?);
             let name = origin.name();
-            let (mut bytes, encoding) =
+            let (bytes, encoding) =
                 encoding::after_mark(input, self.reading.encoding).map_err(|error| Error::io(name, error))?;
             let unit = Unit::checked(self.unit, encoding).map_err(|error| error.within(name))?;
             let records = |schema: Option<&DeclaredSchema>, table| {
@@ -81,18 +81,42 @@ impl Component for FixedReader {
                 })
             };
             let body = records(Some(&self.schema), table.clone().with_lines(origin.needs_lines()))?;
-            if unit == Unit::Chars {
-                bytes = encoding::decoded(bytes, encoding);
-            }
+            let in_units = |bytes| if unit == Unit::Chars { encoding::decoded(bytes, encoding) } else { bytes };
+            let mut bytes = in_units(bytes);
             if !self.has_line_breaks {
                 bytes = Box::new(Unbroken::new(bytes, unit, record_width(&body.slots)));
             }
-            self.reading.pass_on(node, &origin, self.reading.open(name, bytes)?, body, records)
+            let mut file = self.reading.open(name, bytes)?;
+            if let Some((range, bytes)) = range {
+                self.reading.narrow(&mut file, range, in_units(Box::new(bytes)));
+            }
+            self.reading.pass_on(node, &origin, file, body, records)
         })
     }
 
     fn commit(&mut self, _node: &Node) -> Result<()> {
         self.source.commit()
+    }
+
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        if !self.has_line_breaks {
+            return self.source.split_by_file(node, count);
+        }
+        self.source.split(node, count, |input, offsets| {
+            let (name, raw) = (input.name().to_owned(), input.reopen()?);
+            let (bytes, encoding) =
+                encoding::after_mark(input, self.reading.encoding).map_err(|error| Error::io(&name, error))?;
+            let file = self.reading.open(&name, encoding::decoded(bytes, encoding))?;
+            Ok(self.reading.cuts((file, encoding), raw, offsets, whole_lines))
+        })
+    }
+
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        self.source.stage()
+    }
+
+    fn publish(&mut self, _node: &Node, tokens: &[Opaque]) -> Result<()> {
+        self.source.publish(tokens)
     }
 }
 

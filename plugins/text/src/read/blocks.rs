@@ -126,6 +126,10 @@ impl<'a> Blocks<'a> {
         self.spare = Some(block).filter(|block| block.capacity() <= 2 * self.limits.block_bytes);
     }
 
+    pub fn skip_last(&self) -> usize {
+        self.limits.skip_last
+    }
+
     /// What is left when there is no next block.
     pub fn trailer(mut self) -> Vec<u8> {
         self.buffer.truncate(self.filled);

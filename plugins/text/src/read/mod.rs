@@ -2,6 +2,7 @@
 
 mod blocks;
 mod fault;
+mod ranges;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -234,10 +235,11 @@ impl Reading {
         }
         ending.map_err(|fault| fault.locate(origin.name(), line))?;
 
+        let skip_last = file.blocks.skip_last();
         let text = file.blocks.trailer();
         let count = lines(&text).filter(|(line, _)| !text[line.clone()].trim_ascii().is_empty()).count();
-        if count < self.limits.skip_last {
-            log::warn!("{} has only {count} of the {} lines of `skip-last`", file.name, self.limits.skip_last);
+        if count < skip_last {
+            log::warn!("{} has only {count} of the {skip_last} lines of `skip-last`", file.name);
         }
         emit_margin(Margin::Trailer, &text, line)
     }

@@ -43,7 +43,10 @@ impl Node {
     }
 
     fn load_cursor(&self, key: &Key) -> Answer<Option<Cursor>> {
-        let mut stored = self.shared.cursors.store.list().map_err(|problem| self.fail(problem))?;
+        let mut stored = match self.shared.parts.get().filter(|context| context.stages()) {
+            Some(context) => context.cursors.clone(),
+            None => self.shared.cursors.store.list().map_err(|problem| self.fail(problem))?,
+        };
         stored.retain(|cursor| Key { partition: key.partition, ..cursor.key() } == *key);
         if let Some(cursor) = stored.extract_if(.., |cursor| cursor.key() == *key).next() {
             return Ok(Some(Cursor::new(cursor.position, cursor.details)));
@@ -59,15 +62,16 @@ impl Node {
         Ok(None)
     }
 
-    /// Waits for any other run that has the cursor. A dry run stores nothing, and so need not wait.
+    /// Waits for any other run that has the cursor. A dry run or a step that stages stores nothing, and need not wait.
     fn take_cursor(&self, source: &str) -> Answer<Key> {
-        let has_begun_only = self.facts().step == Some(Step::Begin);
+        let has_begun_only = matches!(self.facts().step, Some(Step::Begin | Step::Split));
         if !has_begun_only {
             self.require_step("cursor", Step::Run)?;
         }
         let (cursors, key) = (&self.shared.cursors, self.shared.cursor_key(self.index, source));
         let mut tries = 0;
-        while !self.shared.settings.dry_run && !cursors.try_take(&key).map_err(|problem| self.fail(problem))? {
+        let stores = !self.shared.settings.dry_run && !self.shared.parts.get().is_some_and(|context| context.stages());
+        while stores && !cursors.try_take(&key).map_err(|problem| self.fail(problem))? {
             if tries == 0 {
                 log_waiting(&key);
             }

@@ -8,12 +8,14 @@ use std::{fmt, io, ptr, thread};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use flowgate_platform::process;
+use flowgate_plugin_api::Splitting;
 use flowgate_plugin_api::abi::{self, Status as Code};
 use flowgate_plugin_api::description::Role;
 
 use super::{Answer, HOST_TABLE, Node};
 use crate::catalog::Loaded;
 use crate::run::lock;
+use crate::run::parts::Duty;
 use crate::{Problem, Status};
 
 /// SQL planners recurse deeply. Only the pages in use take memory.
@@ -44,6 +46,9 @@ pub(in crate::run) enum Step {
     Commit,
     Abort,
     Destroy,
+    Split,
+    Stage,
+    Discard,
 }
 
 impl fmt::Display for Step {
@@ -91,9 +96,17 @@ struct Instance<'a> {
 impl Instance<'_> {
     fn perform(&mut self, step: Step) -> Answer {
         let Some((library, instance)) = self.planned else {
-            return if step == Step::Plan { self.plan() } else { Ok(()) };
+            return match (step, self.node.shared.duty(self.node.index)) {
+                (Step::Plan, Duty::Replays) => {
+                    self.node.facts().is_planned = true;
+                    Ok(())
+                }
+                (Step::Plan, _) => self.plan(),
+                (Step::Run, Duty::Replays) => self.run(|| self.node.replay().err().unwrap_or(abi::OK)),
+                _ => Ok(()),
+            };
         };
-        let table = library.table;
+        let (table, splitting) = (library.table, || library.splitting());
         // SAFETY: the instance is this library's and not yet destroyed, and the handle outlives it.
         let call = |function: Option<unsafe extern "C" fn(_, _) -> _>| unsafe {
             function.map_or(abi::OK, |function| function(ptr::from_ref(self.handle), instance))
@@ -103,9 +116,15 @@ impl Instance<'_> {
             Step::Prune => self.judge(step, call(table.prune)),
             Step::Begin => {
                 let (started, code) = (Instant::now(), call(table.begin));
-                self.node.facts().began_for = started.elapsed();
+                self.node.facts().began_for += started.elapsed();
                 self.judge(step, code)
             }
+            Step::Run if self.node.shared.duty(self.node.index) == Duty::Publishes => {
+                self.run(|| self.node.replay().err().unwrap_or_else(|| call(splitting().and_then(|it| it.publish))))
+            }
+            Step::Split => self.judge(step, call(splitting().and_then(|it| it.split))),
+            Step::Stage => self.judge(step, call(splitting().and_then(|it| it.stage))),
+            Step::Discard => self.judge(step, call(splitting().and_then(|it| it.discard))),
             Step::Run => self.run(|| call(table.run)),
             Step::Prepare => self.judge(step, call(table.prepare)),
             Step::Commit => self.judge(step, call(table.commit)),
@@ -149,6 +168,11 @@ impl Instance<'_> {
         if let Some(&queue) = spec.outputs.iter().find(|&&queue| node.shared.queue_schema(queue).is_none()) {
             let port = spec.output_name(node.shared.graph.queues[queue].from_port);
             return Err(node.fault(format!("gave no schema for output {port}")));
+        }
+        let stages = node.shared.parts.get().is_some() && node.facts().splitting == Some(Splitting::Stages);
+        if stages && library.splitting().and_then(|it| it.split.and(it.stage).and(it.publish).and(it.discard)).is_none()
+        {
+            return Err(node.fault("said that it stages, and lacks a step of the splitting extension"));
         }
         node.facts().is_planned = true;
         Ok(())

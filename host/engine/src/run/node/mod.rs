@@ -4,6 +4,7 @@ mod cursors;
 mod files;
 mod instance;
 mod rejects;
+mod replay;
 mod rows;
 mod settings;
 mod table;
@@ -16,10 +17,10 @@ use std::time::{Duration, Instant};
 use arrow_schema::SchemaRef;
 pub(super) use files::CLAIM_PAUSE;
 use flowgate_plugin_api::abi::{self, Status as Code};
-use flowgate_plugin_api::{Cursor, ErrorClass, Port, Resource};
+use flowgate_plugin_api::{Cursor, ErrorClass, Opaque, Port, Resource, Splitting};
 pub use instance::current_node_number;
 pub(super) use instance::{Reply, Step, spawn};
-pub(super) use rejects::rejected_schema;
+pub(super) use rejects::{SAMPLE_ROWS, rejected_schema};
 pub(super) use rows::pruned;
 pub(crate) use table::HOST_TABLE;
 pub use table::log_for_plugin;
@@ -67,6 +68,7 @@ pub(super) struct Facts {
     pub reads: Vec<Resource>,
     pub writes: Vec<Resource>,
     pub splits: bool,
+    pub splitting: Option<Splitting>,
     /// The sources for which it has declared a cursor.
     pub kept_cursors: Vec<String>,
     pub validates_fully: bool,
@@ -101,6 +103,16 @@ pub(super) struct Facts {
     pub unread_details: Option<(Key, String)>,
     /// By source, to be stored if the run succeeds.
     pub new_cursors: BTreeMap<String, Cursor>,
+    /// What `split` and `stage` gave.
+    pub parts: Vec<Opaque>,
+    pub token: Opaque,
+}
+
+impl Facts {
+    pub fn busy_for(&self) -> Duration {
+        let ran_for = self.ran_for.or(self.started.map(|started| started.elapsed())).unwrap_or_default();
+        (self.began_for + ran_for).saturating_sub(self.waited_for_input + self.waited_for_output)
+    }
 }
 
 /// A node together with its run.
@@ -143,7 +155,7 @@ impl Node {
     }
 
     /// Fails the node because its plug-in broke a rule of the interface.
-    fn fault(&self, what: impl Display) -> Code {
+    pub fn fault(&self, what: impl Display) -> Code {
         let library = self.spec().component.as_ref().map(|(path, _)| path.display().to_string()).unwrap_or_default();
         self.fail(Problem::new(ErrorClass::Internal, format!("the plug-in {what} (a fault in {library})")))
     }

@@ -15,7 +15,7 @@ use crate::report::Reject;
 use crate::run::lock;
 use crate::{Problem, secrets};
 
-const SAMPLE_ROWS: usize = 10;
+pub(in crate::run) const SAMPLE_ROWS: usize = 10;
 const SAMPLE_CHARACTERS: usize = 500;
 const BATCH_ROWS: usize = 2048;
 const BATCH_BYTES: usize = 1 << 20;
@@ -117,17 +117,22 @@ impl Node {
         self.deliver(REJECTED, &RecordBatch::try_new(rejected_schema(), columns).expect("the columns match the schema"))
     }
 
-    /// The limits that need the total.
+    /// The limits that need the total, which an attempt of one part does not have.
     pub(super) fn judge_rejects(&self) -> Answer {
         let (rejected, first) = {
             let facts = self.facts();
             (facts.rows_rejected, facts.reject_sample.first().map(describe))
         };
-        let Some(first) = first.filter(|_| self.shared.tap.is_none()) else { return Ok(()) };
+        let Some(first) = first.filter(|_| self.shared.tap.is_none() && !self.shared.is_attempt()) else {
+            return Ok(());
+        };
         let total = self.rows_judged().max(rejected);
         let verdict = match self.spec().general.max_rejects {
             Some(RejectLimit::Percent(most)) if rejected as f64 * 100.0 > most * total as f64 => {
                 format!("{rejected} of {total} rows were rejected, and max-rejects is {most}%")
+            }
+            Some(RejectLimit::Count(most)) if rejected > most => {
+                format!("{rejected} rows were rejected in all parts together, and max-rejects is {most}")
             }
             None if rejected == total => format!("every row was rejected ({total}); set max-rejects to allow that"),
             _ => return Ok(()),
@@ -136,7 +141,7 @@ impl Node {
     }
 
     /// Where inputs have roles of their own, as rows and keys do, only the first can be rejected.
-    fn rows_judged(&self) -> u64 {
+    pub(in crate::run) fn rows_judged(&self) -> u64 {
         let (spec, facts) = (self.spec(), self.facts());
         if spec.role == Role::Reader {
             return facts.rows_rejected

@@ -59,6 +59,7 @@ impl Node {
     pub(super) fn input_incomplete(&self, port: Port) -> Answer<Option<String>> {
         let queue = self.input_queue(port)?;
         let reason = self.shared.nodes[self.shared.graph.queues[queue].from].facts().incomplete.clone();
+        let reason = reason.or_else(|| self.shared.is_attempt().then(|| "it is one part of the source".into()));
         Ok(reason.or_else(|| (!self.shared.queues[queue].has_ended()).then(|| "it was not read to its end".into())))
     }
 
@@ -126,11 +127,16 @@ impl Node {
 
     /// Waits on the consumer's cancellation, not on this node's: a failing node must still hand its last rejects to
     /// a writer that keeps them.
-    fn send(&self, position: usize, batch: &RecordBatch) -> Answer {
+    pub(super) fn send(&self, position: usize, batch: &RecordBatch) -> Answer {
         let (shared, consumer) = (&self.shared, self.shared.graph.queues[position].to);
         let (queue, cancel) = (&shared.queues[position], &shared.nodes[consumer].cancel);
         let batch =
             queue.prune(batch.clone()).map_err(|error| self.fault(format!("sent an invalid batch: {error}")))?;
+        if let Some(context) = shared.parts.get()
+            && context.recordings.add(position, &batch).map_err(|problem| self.fail(problem))?
+        {
+            return Ok(());
+        }
         let (load, mut must_spill) = (Load::of(&batch), shared.graph.nodes[consumer].phase != self.spec().phase);
         while !queue.is_closed() && !cancel.is_cancelled() {
             if must_spill {

@@ -20,11 +20,15 @@ impl Node {
         let Some(pointer) = pointer.strip_prefix('/') else { return Ok(None) };
         let (key, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
         let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), Into::into);
+        let assignment = shared.parts.get().map(|context| &context.assignments[self.index]);
         let root = match key {
             "id" => json!(spec.id),
             "run_id" => json!(shared.run_id),
             "phase" => json!(shared.graph.phases().binary_search(&spec.phase).ok()),
             "partition" => json!(shared.graph.partition),
+            "splitting" => json!(shared.parts.get().and_then(|context| context.split_run(self.index))),
+            "part" => json!(assignment.and_then(|assignment| assignment.part.as_ref())),
+            "tokens" => json!(assignment.map(|assignment| &assignment.tokens).filter(|tokens| !tokens.is_empty())),
             "cursors" => return self.cursor_setting(rest),
             "options" => return Ok(spec.options.pointer(rest).filter(|value| !value.is_null()).map(text)),
             "paths" => json!(spec.paths),
@@ -53,6 +57,12 @@ impl Node {
             "holds_rows" => self.parse(key, json).map(|holds_rows| self.facts().holds_rows = holds_rows),
             "parallel" => self.parse(key, json).map(|is_parallel| self.facts().is_parallel = is_parallel),
             "splits" => self.parse(key, json).map(|splits| self.facts().splits = splits),
+            // A later SDK may know a kind that this host does not.
+            "splitting" => {
+                return Ok(serde_json::from_str(json).map(|kind| self.facts().splitting = Some(kind)).is_ok());
+            }
+            "parts" => self.parse(key, json).map(|parts| self.facts().parts = parts),
+            "token" => self.parse(key, json).map(|token| self.facts().token = token),
             "keeps_cursor" => self.parse(key, json).map(|source| self.facts().kept_cursors.push(source)),
             "cursor" => self.parse(key, json).and_then(|cursor| self.set_cursor(cursor)),
             "needs" => self.parse(key, json).map(|needs| self.facts().needs = Some(needs)),

@@ -12,6 +12,7 @@
 //!
 //! A plug-in that crashes takes the process with it. The `flowgate` command runs the engine in a child for that reason.
 
+pub mod carried;
 pub mod catalog;
 mod cursors;
 pub mod graph;
@@ -30,4 +31,5 @@ pub use run::{
     MOST_PARTS, PartStep, Parts, Preview, Run, Settings, Stopper, clear_abandoned_runs, current_node_number,
     log_for_plugin,
 };
+pub use run::oversight::Question;
 pub use task::{Element, Inputs, Scope, Task, Usage, Value};

@@ -26,6 +26,7 @@ impl Component for Trash {
     }
 
     fn plan(plan: &mut Plan) -> Result<Self> {
+        plan.set_repeatable(true);
         Ok(Self { columns: plan.input(0).fields().len() })
     }
 

@@ -32,6 +32,7 @@ pub(super) fn commit_phase(crew: &mut Crew, prepared: &[usize]) -> bool {
     }
     // A database may still refuse its commit, while a rename hardly ever fails.
     writers.sort_by_cached_key(|&node| (lock(&shared.staging).has_files_of(node), node));
+    shared.ask_to_commit(&writers);
     commit_each(crew, &writers);
     let published = lock(&shared.staging).publish(&shared.not_cancelled(prepared), &mut crew.recorder.committed);
     if let Err((node, problem)) = published {
@@ -53,6 +54,7 @@ pub(super) fn commit_run(crew: &mut Crew) {
         let [id, cutter] = [node, cut_by[&node]].map(|node| &shared.graph.nodes[node].id);
         log::info!(target: id, "`{cutter}` passed on only part of its rows, so its source is not archived");
     }
+    shared.ask_to_commit(&whole);
     commit_each(crew, &whole);
     for (&node, &cutter) in cut_by.iter().filter(|(node, _)| !shared.nodes[**node].facts().new_cursors.is_empty()) {
         let [id, cutter] = [node, cutter].map(|node| &shared.graph.nodes[node].id);

@@ -22,7 +22,7 @@ impl Cursors {
     }
 
     /// Takes a cursor for the rest of the run; `false` if another run has it.
-    pub fn try_take(&self, key: &Key) -> Result<bool, Problem> {
+    fn try_take(&self, key: &Key) -> Result<bool, Problem> {
         let mut turns = lock(&self.turns);
         let (locks, taken) = match &mut *turns {
             Some(open) => open,
@@ -52,6 +52,11 @@ impl Shared {
     pub fn cursor_key(&self, node: usize, source: &str) -> Key {
         Key::new(&self.graph.nodes[node].id, source, self.graph.partition)
     }
+
+    /// `false` if another run has the cursor. A dry run stores nothing, and so need not wait for one.
+    pub fn try_take_cursor(&self, key: &Key) -> Result<bool, Problem> {
+        Ok(self.has_cursors_at_hand() && (self.settings.dry_run || self.cursors.try_take(key)?))
+    }
 }
 
 pub(super) fn log_waiting(key: &Key) {
@@ -70,7 +75,7 @@ pub(super) fn take_declared(crew: &mut Crew) {
     for (key, node) in keys {
         let mut has_told = false;
         while !shared.is_ending()
-            && shared.cursors.try_take(&key).map_err(|problem| crew.node(node).fail(problem)) == Ok(false)
+            && shared.try_take_cursor(&key).map_err(|problem| crew.node(node).fail(problem)) == Ok(false)
         {
             if !std::mem::replace(&mut has_told, true) {
                 log_waiting(&key);

@@ -8,6 +8,7 @@ mod cursors;
 mod deadlock;
 mod libraries;
 mod node;
+pub(crate) mod oversight;
 mod partition;
 mod parts;
 mod planner;
@@ -112,6 +113,7 @@ pub struct Run<'a> {
     settings: Settings,
     stdout: Option<File>,
     observer: Observer<'a>,
+    overseer: Option<oversight::Overseer>,
     stopper: Stopper,
     stop_requests: Receiver<StopRequest>,
 }
@@ -128,6 +130,7 @@ impl<'a> Run<'a> {
             settings: Settings::default(),
             stdout: None,
             observer: Box::new(|_| {}),
+            overseer: None,
             stopper: Stopper(sender),
             stop_requests,
         }
@@ -148,6 +151,12 @@ impl<'a> Run<'a> {
     #[must_use]
     pub fn observe(self, observer: impl FnMut(&Report) + 'a) -> Self {
         Self { observer: Box::new(observer), ..self }
+    }
+
+    /// Has the run ask before it uses its cursors or commits, on any of its threads.
+    #[must_use]
+    pub fn overseer(self, answer: impl Fn(oversight::Question) -> bool + Send + Sync + 'static) -> Self {
+        Self { overseer: Some(Box::new(answer)), ..self }
     }
 
     pub fn stopper(&self) -> Stopper {
@@ -189,6 +198,7 @@ impl<'a> Run<'a> {
 
     fn assemble(self, tap: Option<Tap>) -> Crew<'a> {
         let shared = Shared::new(self.graph, self.libraries, self.settings, self.stdout, tap);
+        self.overseer.map(|overseer| shared.overseer.set(overseer));
         self.warnings.iter().for_each(|warning| shared.warn(None, warning));
         Crew::new(shared, self.observer, self.stop_requests)
     }

@@ -49,14 +49,17 @@ pub(super) fn plan_deferred(crew: &mut Crew, phase: &[usize]) {
 
 /// The nodes in earlier phases that may write this node's source.
 pub(super) fn earlier_writers(shared: &Shared, node: usize) -> impl Iterator<Item = usize> {
+    let phase = |node: usize| shared.graph.nodes[node].phase;
+    (0..shared.nodes.len()).filter(move |&other| phase(other) < phase(node) && reads_from(shared, node, other))
+}
+
+/// Whether a node may read what another writes.
+pub(super) fn reads_from(shared: &Shared, node: usize, writer: usize) -> bool {
     let (spec, reads) = (&shared.graph.nodes[node], shared.nodes[node].facts().reads.clone());
-    let earlier = (0..shared.nodes.len()).filter(|&other| shared.graph.nodes[other].phase < spec.phase);
-    earlier.filter(move |&other| {
-        let mut targets = shared.graph.nodes[other].targets.iter();
-        let is_read = |it: &Resource| reads.iter().any(|read| read.connection == it.connection && read.may_show(it));
-        targets.any(|target| spec.sources.iter().any(|source| source.may_overlap(target)))
-            || shared.nodes[other].facts().writes.iter().any(is_read)
-    })
+    let mut targets = shared.graph.nodes[writer].targets.iter();
+    let is_read = |it: &Resource| reads.iter().any(|read| read.connection == it.connection && read.may_show(it));
+    targets.any(|target| spec.sources.iter().any(|source| source.may_overlap(target)))
+        || shared.nodes[writer].facts().writes.iter().any(is_read)
 }
 
 /// Finds now what would otherwise fail only when the node's phase starts, after earlier ones have committed.

@@ -14,6 +14,7 @@ use super::cursors::Cursors;
 use super::deadlock::Waits;
 use super::node::{NodeState, rejected_schema};
 use super::parts::{self, Duty};
+use super::oversight::Overseer;
 use super::queue::Queue;
 use super::scratch::Scratch;
 use super::staging::Staging;
@@ -38,6 +39,7 @@ pub(super) struct Shared {
     pub streams: Streams,
     pub staging: Mutex<Staging>,
     pub cursors: Cursors,
+    pub overseer: OnceLock<Overseer>,
     pub tap: Option<Tap>,
     pub parts: OnceLock<parts::Context>,
     pub ending: Mutex<Option<Ending>>,
@@ -63,6 +65,7 @@ impl Shared {
             streams: Streams::new(stdout),
             staging: Mutex::default(),
             cursors: Cursors::new(CursorStore::new(&graph.folder, &graph.state_name, settings.state_dir.as_deref())),
+            overseer: OnceLock::new(),
             ending: Mutex::default(),
             warnings: Mutex::default(),
             scratch: OnceLock::new(),

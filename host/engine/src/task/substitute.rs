@@ -10,10 +10,12 @@ use flowgate_plugin_api::{near_match, unknown_name};
 
 use super::{Element, Inputs, Task, Usage, Value, date};
 use crate::problem::MOST_MISTAKES;
-use crate::{Place, Problem, secrets};
+use crate::{Place, Problem, carried, secrets};
 
 /// For all substitutions together, since parameters can be built from one another.
 const MOST_SUBSTITUTED_BYTES: usize = 16 << 20;
+/// Stands for what only the machine that runs the task may look up.
+const UNKNOWN: &str = "\u{fffc}";
 const PARTITION: &str = "partition";
 
 pub(super) fn apply(mut task: Task, inputs: &Inputs) -> Task {
@@ -190,6 +192,7 @@ impl Scope {
             return Ok(Value { is_broken: true, ..Value::default() });
         }
         let found = match reference.split_once(':') {
+            Some(("env" | "file", _)) if carried::is_recording() => plain(UNKNOWN.into()),
             Some(("env", name)) => {
                 let text = std::env::var(name).map_err(|error| format!("${{{reference}}}: {error}; set {name}"))?;
                 Value { untrusted: Some(reference.into()), ..plain(text) }

@@ -27,7 +27,7 @@ pub struct Value {
 impl Value {
     /// A value from the command line, which as a path starts at the working directory.
     pub fn typed(text: &str) -> Self {
-        Self { text: text.into(), folder: Some(PathBuf::new()), ..Self::default() }
+        Self { text: text.into(), folder: Some(crate::carried::working_folder()), ..Self::default() }
     }
 
     /// Stands for a value whose absence has been reported, so that its uses are not reported too.

@@ -1,7 +1,6 @@
 //! XML to [`Element`]s that know their places, and back.
 
 use std::fmt::{Display, Write};
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
@@ -10,7 +9,7 @@ use quick_xml::escape::{escape, unescape};
 use quick_xml::events::{BytesStart, Event};
 
 use super::{Element, Value};
-use crate::{Place, Problem};
+use crate::{Place, Problem, carried};
 
 const MOST_BYTES: usize = 8 << 20;
 const MOST_DEPTH: usize = 32;
@@ -22,12 +21,15 @@ const ESCAPING: &str = "in a value, write & as &amp;, < as &lt; and \" as &quot;
 pub(crate) fn read_file(path: &Path, root: &str) -> Result<Element, Problem> {
     let name = path.display().to_string();
     let mut bytes = Vec::new();
-    File::open(path)
+    carried::open(path)
         .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| Problem::config(format!("cannot read {name}: {error}")))?;
     check_size(bytes.len(), &name)?;
     match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => parse(&text, &name, root),
+        (text, _, false) => {
+            carried::note(path, &text);
+            parse(&text, &name, root)
+        }
         _ => Err(Problem::config(format!("{name} is not UTF-8 text; save it as UTF-8"))),
     }
 }
@@ -36,7 +38,8 @@ pub(super) fn root_name(path: &Path) -> Option<String> {
     const ROOM_FOR_COMMENTS: u64 = 64 << 10;
     let mut bytes = Vec::new();
     // Looking into a pipe would use it up.
-    path.is_file().then(|| File::open(path).and_then(|file| file.take(ROOM_FOR_COMMENTS).read_to_end(&mut bytes)));
+    carried::is_file(path)
+        .then(|| carried::open(path).and_then(|file| file.take(ROOM_FOR_COMMENTS).read_to_end(&mut bytes)));
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     let mut reader = Reader::from_str(&text);
     loop {

@@ -100,10 +100,11 @@ impl Loader {
     fn file(&mut self, spelled: &str, wanted: FileKind, folder: &Path, place: &Option<Place>) -> Option<PathBuf> {
         let path = PathBuf::from(spelled.trim());
         let full = folder.join(&path);
+        let is_file = flowgate_engine::carried::is_file(&full);
         let fault = match (full.metadata(), FileKind::of(&full)) {
             _ if spelled.contains("${") => "nothing is substituted in a step's file name; spell it out".into(),
-            (Err(error), _) => format!("cannot read {}: {error}", full.display()),
-            (Ok(found), _) if !found.is_file() => format!("{} is not a file", full.display()),
+            (Err(error), _) if !is_file => format!("cannot read {}: {error}", full.display()),
+            _ if !is_file => format!("{} is not a file", full.display()),
             (_, Some(FileKind::Job)) if wanted == FileKind::Task => format!("{spelled} is a job; name it with `job`"),
             (_, Some(FileKind::Task)) if wanted == FileKind::Job => format!("{spelled} is a task; name it with `task`"),
             _ => return Some(path),

@@ -47,6 +47,7 @@ impl Component for Assert {
 
     fn plan(plan: &mut Plan) -> Result<Self> {
         let options: Options = plan.options()?;
+        plan.set_repeatable(true);
         if options.that.is_none() && options.min_rows.is_none() {
             return Err(Error::config("there is nothing to assert; give `that`, `min-rows` or both"));
         }

@@ -96,6 +96,7 @@ impl Source {
         if !source.path.is_standard_stream() && source.first.as_ref().is_none_or(|first| first.bytes.is_some()) {
             plan.splitting(&Splitting::Reads);
         }
+        plan.set_repeatable(source.move_to.is_none());
         source.check_move_to().map_err(|error| error.at("move-to"))?;
         Ok(source)
     }

@@ -62,7 +62,7 @@ impl Node {
         Ok(None)
     }
 
-    /// Waits for any other run that has the cursor. A dry run or a step that stages stores nothing, and need not wait.
+    /// Waits for any other run that has the cursor.
     fn take_cursor(&self, source: &str) -> Answer<Key> {
         let has_begun_only = matches!(self.facts().step, Some(Step::Begin | Step::Split));
         if !has_begun_only {
@@ -70,8 +70,7 @@ impl Node {
         }
         let (cursors, key) = (&self.shared.cursors, self.shared.cursor_key(self.index, source));
         let mut tries = 0;
-        let stores = !self.shared.settings.dry_run && !self.shared.parts.get().is_some_and(|context| context.stages());
-        while stores && !cursors.try_take(&key).map_err(|problem| self.fail(problem))? {
+        while !self.shared.try_take_cursor(&key).map_err(|problem| self.fail(problem))? {
             if tries == 0 {
                 log_waiting(&key);
             }

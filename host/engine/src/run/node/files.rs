@@ -39,6 +39,7 @@ impl Node {
         }
         let (staged, is_new) = lock(&shared.staging).open(&target, name).ok_or(abi::CANCELLED)?;
         if append && is_new {
+            self.facts().is_repeatable = Some(false);
             copy_if_present(&target, &staged)
                 .map_err(|error| self.fail(Problem::io(format!("cannot append to {name}"), &error)))?;
         }

@@ -67,6 +67,8 @@ pub(super) struct Facts {
     pub is_parallel: bool,
     pub reads: Vec<Resource>,
     pub writes: Vec<Resource>,
+    /// Whether committing twice comes to the same as once, if that is known.
+    pub is_repeatable: Option<bool>,
     pub splits: bool,
     pub splitting: Option<Splitting>,
     /// The sources for which it has declared a cursor.

@@ -67,6 +67,7 @@ impl Node {
             "cursor" => self.parse(key, json).and_then(|cursor| self.set_cursor(cursor)),
             "needs" => self.parse(key, json).map(|needs| self.facts().needs = Some(needs)),
             "writes" => self.parse(key, json).map(|resource| self.facts().writes.push(resource)),
+            "repeatable" => self.parse(key, json).map(|it| self.facts().is_repeatable = Some(it)),
             "reads" => self.parse(key, json).map(|resource| self.facts().reads.push(resource)),
             "incomplete" => self.parse(key, json).map(|reason: String| {
                 self.facts().passes_on_part = true;

@@ -48,6 +48,7 @@ impl<D: Driver> Component for Writer<D> {
         let database = Database::join::<D>(plan, &options.connection, options.timeout)?;
         let name = TableName::parse(&options.table).map_err(|error| error.at("table"))?;
         let settings = Settings::plan(plan, options)?;
+        plan.set_repeatable(!matches!(settings.options.mode, Mode::Append | Mode::Apply));
         if settings.options.mode == Mode::Sync {
             plan.holds_rows();
         }

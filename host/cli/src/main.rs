@@ -3,6 +3,7 @@
 mod arguments;
 mod bundled;
 mod child;
+mod cluster;
 mod commands;
 mod console;
 mod diagram;
@@ -27,11 +28,13 @@ const FAILED: u8 = 1;
 const REFUSED: u8 = 2;
 
 fn main() -> ExitCode {
-    let Arguments { command, common } =
-        Arguments::try_parse_from(process_list::take_arguments()).unwrap_or_else(|error| {
-            // A complaint may quote an argument, so it is made again from the arguments with their secrets hidden.
-            Arguments::try_parse().err().filter(|hidden| hidden.kind() == error.kind()).unwrap_or(error).exit()
-        });
+    let arguments = cluster::attach(process_list::take_arguments());
+    let count = arguments.len();
+    let Arguments { command, common } = Arguments::try_parse_from(arguments).unwrap_or_else(|error| {
+        // A complaint may quote an argument, so it is made again from the arguments with their secrets hidden.
+        let hidden = std::env::args_os().take(count);
+        Arguments::try_parse_from(hidden).err().filter(|hidden| hidden.kind() == error.kind()).unwrap_or(error).exit()
+    });
     match command {
         Command::Worker { input, output } => child::work(input, output),
         Command::Watchdog => {

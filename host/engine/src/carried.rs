@@ -1,6 +1,6 @@
 //! Task, job and schema files that travel to another machine. They are global, as the file system is.
 //!
-//! One process [records](record) the files that it reads, and another [is given](install) them in place of its own.
+//! One process [records](start_recording) the files that it reads, and another [is given](install) them in place of its own.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::run::lock;
 
 static GIVEN: OnceLock<Carried> = OnceLock::new();
-static RECORDED: Mutex<Option<Carried>> = Mutex::new(None);
+static RECORDED: Mutex<Option<(Carried, bool)>> = Mutex::new(None);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Carried {
@@ -23,12 +23,16 @@ pub struct Carried {
     pub texts: BTreeMap<PathBuf, String>,
 }
 
-/// Gives the files that `read` reads. Meanwhile `${env:...}` and `${file:...}`, which belong to the other machine, are
-/// not looked up. So each secret that becomes known is one that the files or the parameters spell out.
-pub fn record<T>(read: impl FnOnce() -> T) -> io::Result<(T, Carried)> {
-    *lock(&RECORDED) = Some(Carried { folder: std::env::current_dir()?, texts: BTreeMap::new() });
-    let outcome = read();
-    Ok((outcome, lock(&RECORDED).take().unwrap_or_default()))
+/// From now on `${env:...}` and `${file:...}`, which belong to the other machine, are not looked up. So each secret
+/// that becomes known is one that the files or the parameters spell out.
+pub fn start_recording() {
+    let folder = std::env::current_dir().unwrap_or_default();
+    *lock(&RECORDED) = Some((Carried { folder, texts: BTreeMap::new() }, false));
+}
+
+/// The files that have been read, and whether they refer to anything that was not looked up.
+pub fn recorded() -> (Carried, bool) {
+    lock(&RECORDED).clone().unwrap_or_default()
 }
 
 /// From now on these texts stand for their files, which need not exist.
@@ -53,13 +57,14 @@ pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 }
 
 pub(crate) fn note(path: &Path, text: &str) {
-    if let Some(Carried { folder, texts }) = &mut *lock(&RECORDED) {
+    if let Some((Carried { folder, texts }, _)) = &mut *lock(&RECORDED) {
         texts.insert(folder.join(path), text.into());
     }
 }
 
-pub(crate) fn is_recording() -> bool {
-    lock(&RECORDED).is_some()
+/// Whether a look-up is left to the other machine.
+pub(crate) fn defers_look_up() -> bool {
+    lock(&RECORDED).as_mut().map(|(_, has_unknowns)| *has_unknowns = true).is_some()
 }
 
 /// Where the paths of a command line start: empty, unless that was another machine's working directory.

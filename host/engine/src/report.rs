@@ -46,6 +46,12 @@ pub struct Report {
     /// The targets that changed, in order.
     pub committed: Vec<String>,
     pub dry_run: bool,
+    /// In a cluster, the agents that ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// In a cluster, whether it was cut off in a commit that cannot be repeated safely.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_doubt: bool,
     /// In RFC 3339 form.
     pub started_at: String,
     pub seconds: f64,

@@ -3,6 +3,7 @@
 //! A [`Job`] is what its file says. A [`Flow`] decides which step runs when, and a [`Resolved`] job gives each step
 //! its task or program. Whoever drives the two gets a [`JobReport`].
 
+pub mod agents;
 mod file;
 mod flow;
 mod model;
@@ -15,7 +16,7 @@ mod stored;
 
 pub use chrono_tz::Tz;
 pub use file::{FileKind, grammar};
-pub use flow::{Flow, Order};
+pub use flow::{Flow, Order, wait_before_retry};
 pub use model::{Alert, Exec, Job, Leaf, Param, Step, Webhook, Work};
 pub use report::{Attempt, JobReport, StepKind, StepReport};
 pub use resolve::{Given, Launch, Prepared, Program, Resolved};

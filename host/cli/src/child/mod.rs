@@ -1,13 +1,14 @@
 //! Runs the engine in a child process, so that a plug-in's crash or hang can be named and cleaned up after.
 //!
 //! There is a pipe each way. The parent sends a line with the [`Job`], and then one for each request to stop:
-//! the number of a signal, or a reason. The child answers with lines of [`Event`]s. A pipe closing tells either side that
+//! the number of a signal, or a reason. It answers a question with `true` or `false`.
+//! The child answers with lines of [`Event`]s. A pipe closing tells either side that
 //! the other has died.
 
 mod parent;
 mod worker;
 
-use flowgate_engine::{Catalog, Graph, Report, Settings, Task};
+use flowgate_engine::{Catalog, Graph, Question, Report, Settings, Task};
 pub use parent::{ECHO, LINGER, LONGEST_PRINTED_LINE, Outcome, Stop, forward, interruption, supervise, supervise_step};
 use serde::{Deserialize, Serialize};
 pub use worker::work;
@@ -49,6 +50,7 @@ enum Event {
         message: String,
     },
     Progress(Box<Report>),
+    Ask(Question),
     Signal(i32),
     /// The position of the node on whose thread the process is dying.
     Culprit(usize),

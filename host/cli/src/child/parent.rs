@@ -11,6 +11,7 @@ use flowgate_platform::{Interruption, children, signals};
 use flowgate_plugin_api::ErrorClass;
 
 use super::{Event, Job};
+use crate::cluster::agent;
 use crate::{FAILED, REFUSED};
 
 /// The child gives up on hung nodes by itself, well within this. It is for a child that is stuck as a whole.
@@ -27,6 +28,10 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn new(report: Report, signal: Option<Interruption>) -> Self {
+        Self { report, signal }
+    }
+
     /// For a task that never reached a child.
     pub fn refused(task: &str, problem: Problem) -> Self {
         let mut report = Report::starting(task);
@@ -98,7 +103,8 @@ fn start(
     command.env(children::TEMP_VARIABLE, &job.settings.temp_dir);
     let (mut child, events, mut orders) = children::spawn_connected(command)?;
     // If the child has died already, watching it says why.
-    let _ = orders.write_all((serde_json::to_string(&(job, log::max_level() as usize))? + "\n").as_bytes());
+    let _ = orders
+        .write_all((serde_json::to_string(&(job, log::max_level() as usize, agent::briefing()))? + "\n").as_bytes());
 
     let (sender, messages) = bounded(256);
     forward(events, u64::MAX, sender.clone(), Message::PipeClosed, |line| {
@@ -150,8 +156,10 @@ fn watch(
             }
             Some(Message::Event(Event::Progress(latest))) => {
                 report = *latest;
+                agent::tell_progress(&report);
                 observer(&report);
             }
+            Some(Message::Event(Event::Ask(question))) => drop(writeln!(orders, "{}", agent::ask(question))),
             Some(Message::Event(Event::Signal(number))) => signal = signal.or(Interruption::from_number(number)),
             Some(Message::Event(Event::Culprit(node))) => culprit = culprit.or(Some(node)),
             Some(Message::Event(Event::Finished(last))) => (report, deadline) = (*last, Some(Instant::now() + LINGER)),

@@ -1,11 +1,13 @@
 //! The child's side: runs the job, and reports to the parent.
 
 use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Write};
+use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use flowgate_engine::{Run, Status, Stopper};
+use flowgate_engine::{Question, Run, Status, Stopper, carried};
+use flowgate_jobs::agents::Briefing;
 use flowgate_platform::{Interruption, children, process, signals};
 
 use super::{Event, Goal, Job};
@@ -24,6 +26,19 @@ impl Parent {
     fn send(&self, event: &Event) {
         if let Ok(line) = serde_json::to_string(event) {
             let _ = self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all((line + "\n").as_bytes());
+        }
+    }
+
+    /// A yes that took long, as when the process was suspended, may have been outlived by the attempt's timeout.
+    fn ask(&self, question: &Question, answers: &Mutex<Receiver<bool>>, patience: Duration) -> bool {
+        let answers = answers.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            let asked = Instant::now();
+            self.send(&Event::Ask(question.clone()));
+            let is_yes = answers.recv().unwrap_or(false);
+            if !is_yes || asked.elapsed() < patience / 2 {
+                return is_yes;
+            }
         }
     }
 }
@@ -59,26 +74,39 @@ fn serve(orders: PipeReader, events: PipeWriter) -> io::Result<()> {
     let mut stdout = process::take_stdout()?;
     let parent: &Parent = Box::leak(Box::new(Parent(Mutex::new(events))));
     let mut lines = BufReader::new(orders).lines();
-    let (job, level): (Job, usize) = serde_json::from_str(&lines.next().transpose()?.unwrap_or_default())?;
+    let (job, level, briefing): (Job, usize, Option<Briefing>) =
+        serde_json::from_str(&lines.next().transpose()?.unwrap_or_default())?;
     let _ = log::set_logger(parent);
     // The report lists warnings even if the log does not show them.
     log::set_max_level(
         log::LevelFilter::iter().nth(level).unwrap_or(log::LevelFilter::Info).max(log::LevelFilter::Warn),
     );
     bundled::link();
+    let patience = briefing.map(|briefing| {
+        carried::install(briefing.carried);
+        briefing.patience
+    });
 
     let run = Run::new(&job.task, &job.catalog).settings(job.settings).stdout(stdout.try_clone()?);
     let run = run.observe(|report| parent.send(&Event::Progress(report.clone().into())));
+    let (answer, answers) = mpsc::channel();
+    let answers = Mutex::new(answers);
+    let run = match patience {
+        Some(patience) => run.overseer(move |question| parent.ask(&question, &answers, patience)),
+        None => run,
+    };
     let stopper = run.stopper();
     thread::spawn(move || interruptions.for_each(|signal| stop(signal, &stopper, parent)));
     let stopper = run.stopper();
     thread::spawn(move || {
         for line in lines.map_while(Result::ok) {
-            match line.parse().ok().and_then(Interruption::from_number) {
-                Some(signal) => stop(signal, &stopper, parent),
-                None => stopper.stop(&line),
+            match (line.parse().ok().and_then(Interruption::from_number), line.parse::<bool>()) {
+                (Some(signal), _) => stop(signal, &stopper, parent),
+                (_, Ok(is_yes)) => drop(answer.send(is_yes)),
+                _ => stopper.stop(&line),
             }
         }
+        drop(answer);
         stopper.stop_urgently("the command was killed");
         thread::sleep(ORPHAN_GRACE);
         process::exit_at_once(1);

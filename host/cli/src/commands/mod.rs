@@ -28,7 +28,7 @@ pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
         Command::Graph { task, format } if jobs::takes(&task) => jobs::graph(&task, format),
         Command::Run { task, options, state, .. } => {
             let job = load(&task).and_then(|task| job(task, Goal::Run, &options.limits, common));
-            run::run(job.map(|job| with_state(job, state)), Some(&task.file), &options, common)
+            run::run(job.map(|job| with_state(job, state)), Some(&task), &options, common)
         }
         Command::Check(task) => check::check(&job(load(&task)?, Goal::Check, &Limits::default(), common)?),
         Command::Preview { task, port, rows, format, limits, state } => {

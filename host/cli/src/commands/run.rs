@@ -1,27 +1,28 @@
 //! `flowgate run`.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use flowgate_engine::{Problem, Status};
 
 use super::conclude;
 use super::outputs::Outputs;
-use crate::arguments::{Common, RunOptions};
+use crate::arguments::{Common, RunOptions, TaskFile};
 use crate::child::{self, Job, Outcome};
+use crate::cluster::package::Packer;
+use crate::cluster::submitter::submitter;
 use crate::progress::Progress;
 use crate::{console, summary};
 
 /// Takes the job even if it could not be made, so that the log and the report tell of that too.
 pub fn run(
     job: Result<Job, Problem>,
-    task_file: Option<&Path>,
+    file: Option<&TaskFile>,
     options: &RunOptions,
     common: &Common,
 ) -> Result<u8, Problem> {
     let graph = job.as_ref().ok().map(Job::graph);
     let mut outputs = Outputs::new(options);
-    task_file.iter().try_for_each(|file| outputs.keep_off(file, "is the task itself"))?;
+    file.iter().try_for_each(|file| outputs.keep_off(&file.file, "is the task itself"))?;
     graph.iter().try_for_each(|graph| outputs.keep_off_files_of(graph))?;
     outputs.open()?;
 
@@ -34,7 +35,13 @@ pub fn run(
                     || (graph.writes_stdout() && io::stdout().is_terminal())
             });
             let mut progress = Progress::new(!common.quiet && !has_rows_on_terminal);
-            child::supervise(&job, |report| progress.show(report))
+            match submitter().zip(file) {
+                Some((submitter, file)) => Packer { file, options, common }
+                    .task(&job)
+                    .and_then(|package| submitter.run_task(package, |report| progress.show(report)))
+                    .unwrap_or_else(|problem| Outcome::refused(&job.graph().name, problem)),
+                None => child::supervise(&job, |report| progress.show(report)),
+            }
         }
         Err(problem) => Outcome::refused("", problem),
     };

@@ -22,7 +22,10 @@ pub struct JobOptions {
 impl JobOptions {
     /// With one, a task runs as a job of one step.
     pub fn has_any(&self) -> bool {
-        self.resume.is_some() || self.backfill.is_some() || self.supervised
+        self.resume.is_some()
+            || self.backfill.is_some()
+            || self.supervised
+            || crate::cluster::agent::request().is_some()
     }
 }
 

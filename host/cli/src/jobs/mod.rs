@@ -5,6 +5,7 @@ mod attempt;
 mod check;
 mod exec;
 mod inbox;
+mod pool;
 mod run;
 mod runner;
 mod show;
@@ -17,6 +18,7 @@ pub use check::{check, graph};
 use chrono::Utc;
 use flowgate_engine::Problem;
 use flowgate_jobs::{FileKind, Given, Job};
+pub use inbox::Inbox;
 pub use run::{Call, run};
 
 use crate::arguments::TaskFile;

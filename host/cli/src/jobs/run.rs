@@ -10,11 +10,15 @@ use flowgate_jobs::{Flow, Given, Job, JobReport};
 use super::JobOptions;
 use super::attempt::Workshop;
 use super::inbox::{self, Inbox};
+use super::pool::{self, Pool};
 use super::runner::{Clock, Runner};
 use super::show::Audience;
 use super::state::{self, State};
 use super::survey::Survey;
 use crate::arguments::{Common, RunOptions, TaskFile};
+use crate::cluster::agent;
+use crate::cluster::package::Packer;
+use crate::cluster::submitter::submitter;
 use crate::commands::outputs::Outputs;
 
 /// All that the command line says.
@@ -27,7 +31,7 @@ pub struct Call<'a> {
 }
 
 /// A job that has been checked, with the values of its runs.
-struct Plan {
+struct Plan<'a> {
     job: Job,
     given: Given,
     /// One for each run.
@@ -36,11 +40,12 @@ struct Plan {
     only: Option<String>,
     workshop: Workshop,
     state: State,
+    pool: Option<Pool<'a>>,
 }
 
 pub fn run(call: &Call) -> Result<u8, Problem> {
     let audience = Audience::start(call.of_job.supervised);
-    let request = if call.of_job.supervised { inbox::read_request()? } else { Request::default() };
+    let request = if call.of_job.supervised { inbox::read_request()? } else { agent::request().unwrap_or_default() };
     let mut inbox = Inbox::open()?;
     if call.of_job.supervised {
         inbox.heed_supervisor();
@@ -52,6 +57,9 @@ pub fn run(call: &Call) -> Result<u8, Problem> {
     let plan = plan(job, mistakes, request, call, &outputs)?;
     outputs.open()?;
     let report = match plan {
+        Ok(plan) if plan.only.is_none() && agent::briefing().is_some() => {
+            Flow::new(&Job::new(&name), Utc::now()).report()
+        }
         Ok(plan) => execute(plan, audience, &mut inbox),
         Err(mistakes) => JobReport::refused(&name, mistakes, Utc::now()),
     };
@@ -65,13 +73,13 @@ pub fn run(call: &Call) -> Result<u8, Problem> {
 }
 
 /// The outer error means that not even the report may be written.
-fn plan(
+fn plan<'a>(
     mut job: Job,
     mut mistakes: Vec<Problem>,
     request: Request,
-    call: &Call,
+    call: &Call<'a>,
     outputs: &Outputs,
-) -> Result<Result<Plan, Vec<Problem>>, Problem> {
+) -> Result<Result<Plan<'a>, Vec<Problem>>, Problem> {
     let mut state = State::of(&job, request.job.as_deref(), call.state_dir);
     let earlier = match &call.of_job.resume {
         Some(Some(path)) => Some(state::read_report(path)?),
@@ -96,16 +104,24 @@ fn plan(
     job.timeout = job.timeout.into_iter().chain(workshop.settings.timeout.take()).min();
     match &request.step {
         Some(step) => mistakes.extend(job.only(step).err()),
+        None if agent::briefing().is_some() => pool::keep_unlabelled(&mut job),
+        None if submitter().is_some() => {}
         None => workshop.share_memory(&mut job),
     }
     let survey = Survey::new(&job, &given, &workshop, request.step.as_deref());
     survey.sound.iter().try_for_each(|(_, _, graph)| outputs.keep_off_files_of(graph))?;
-    mistakes.extend(survey.mistakes);
+    let pool = submitter().map(|submitter| Pool {
+        submitter,
+        packer: Packer { file: call.file, options: call.options, common: call.common },
+        request: Request { resume: earlier.clone(), job: request.job.clone(), ..Request::default() },
+        is_suspect: !survey.mistakes.is_empty(),
+    });
+    mistakes.extend(survey.mistakes.into_iter().filter(|_| pool.is_none()));
     if !mistakes.is_empty() {
         mistakes.iter_mut().for_each(|mistake| mistake.message = secrets::redact(&mistake.message));
         return Ok(Err(mistakes));
     }
-    Ok(Ok(Plan { job, given, dates, earlier, only: request.step, workshop, state }))
+    Ok(Ok(Plan { job, given, dates, earlier, only: request.step, workshop, state, pool }))
 }
 
 /// Adds the parameters of the run that is resumed.
@@ -146,7 +162,11 @@ fn execute(mut plan: Plan, audience: Audience, inbox: &mut Inbox) -> JobReport {
             Some(earlier) => Flow::resume(outline, earlier, started),
             None => Flow::new(outline, started),
         };
-        last = runner.drive(flow, &Given { date, ..plan.given.clone() }, inbox);
+        let given = Given { date, ..plan.given.clone() };
+        last = match &plan.pool {
+            Some(pool) => pool.drive(&runner, &given, inbox),
+            None => runner.drive(flow, &given, inbox),
+        };
         runs.push(last.in_brief());
         started = clock.now();
         if last.status != Status::Succeeded {

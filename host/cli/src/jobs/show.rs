@@ -65,6 +65,7 @@ fn emit(event: &Event) {
 
 fn log_end(attempt: &Attempt) {
     let (seconds, error) = (attempt.seconds, attempt.error.as_deref().unwrap_or_default());
+    attempt.agent.iter().for_each(|agent| log::info!("it ran on {agent}"));
     let [read, written, rejected] = attempt.rows().map(count);
     match attempt.status {
         Status::Succeeded if attempt.report.is_none() => log::info!("succeeded in {seconds:.2} s"),

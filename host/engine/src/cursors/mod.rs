@@ -48,6 +48,11 @@ impl CursorStore {
         self.folder.join(format!("{}.cursors.json", self.name))
     }
 
+    /// Its [path](Self::path) in one spelling, whichever links and working directory lead to it.
+    pub fn real_path(&self) -> PathBuf {
+        crate::graph::FileSet::resolve(&self.path())
+    }
+
     /// Every cursor, by node, source and partition.
     pub fn list(&self) -> Result<Vec<StoredCursor>, Problem> {
         format::read(&self.path())

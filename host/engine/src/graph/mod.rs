@@ -22,7 +22,7 @@ pub(crate) use nodes::NODE_ATTRIBUTES;
 pub(crate) use ports::REJECTED;
 use serde_json::Value as Json;
 
-use crate::{Catalog, Element, Place, Problem, Task, secrets};
+use crate::{Catalog, CursorStore, Element, Place, Problem, Task, secrets};
 
 /// The nodes and queues of a task, as far as they could be understood.
 pub struct Graph {
@@ -119,6 +119,10 @@ impl Graph {
     pub fn user_of(&self, file: &Path) -> Option<&NodeSpec> {
         let file = FileSet::resolve(file);
         self.nodes.iter().find(|node| node.sources.iter().chain(&node.targets).any(|set| set.holds(&file)))
+    }
+
+    pub fn cursor_store(&self, state_dir: Option<&Path>) -> CursorStore {
+        CursorStore::new(&self.folder, &self.state_name, state_dir)
     }
 
     pub fn reads_stdin(&self) -> bool {

@@ -1,5 +1,7 @@
 //! What a run asks of whoever may run it again somewhere else.
 
+use std::path::PathBuf;
+
 use flowgate_plugin_api::ErrorClass;
 use flowgate_plugin_api::description::Role;
 use serde::{Deserialize, Serialize};
@@ -12,8 +14,8 @@ use crate::{Problem, Status, secrets};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
-    /// Are the task's cursors in its state folder? After a no it is asked again.
-    Cursors,
+    /// Are the task's cursors in this file? After a no it is asked again.
+    Cursors(PathBuf),
     /// May it commit now? A no fails the run.
     Commit {
         /// What would come out wrong if the whole task then ran again, such as a table that it appends to.
@@ -25,7 +27,7 @@ pub(super) type Overseer = Box<dyn Fn(Question) -> bool + Send + Sync>;
 
 impl Shared {
     pub fn has_cursors_at_hand(&self) -> bool {
-        self.overseer.get().is_none_or(|ask| ask(Question::Cursors))
+        self.overseer.get().is_none_or(|ask| ask(Question::Cursors(self.cursors.store.path())))
     }
 
     /// Ends the run unless these nodes may commit.

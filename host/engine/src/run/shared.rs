@@ -21,7 +21,7 @@ use super::staging::Staging;
 use super::streams::Streams;
 use super::{Ending, Libraries, Settings, lock};
 use crate::graph::REJECTED;
-use crate::{CursorStore, Graph, Problem, Status, secrets};
+use crate::{Graph, Problem, Status, secrets};
 
 const MOST_WARNINGS: usize = 100;
 
@@ -64,7 +64,7 @@ impl Shared {
             waits: Waits::new(graph.queues.len()),
             streams: Streams::new(stdout),
             staging: Mutex::default(),
-            cursors: Cursors::new(CursorStore::new(&graph.folder, &graph.state_name, settings.state_dir.as_deref())),
+            cursors: Cursors::new(graph.cursor_store(settings.state_dir.as_deref())),
             overseer: OnceLock::new(),
             ending: Mutex::default(),
             warnings: Mutex::default(),

@@ -192,7 +192,7 @@ impl Scope {
             return Ok(Value { is_broken: true, ..Value::default() });
         }
         let found = match reference.split_once(':') {
-            Some(("env" | "file", _)) if carried::is_recording() => plain(UNKNOWN.into()),
+            Some(("env" | "file", _)) if carried::defers_look_up() => plain(UNKNOWN.into()),
             Some(("env", name)) => {
                 let text = std::env::var(name).map_err(|error| format!("${{{reference}}}: {error}; set {name}"))?;
                 Value { untrusted: Some(reference.into()), ..plain(text) }

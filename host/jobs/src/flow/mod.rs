@@ -9,6 +9,7 @@ use std::time::Duration;
 use chrono::{DateTime, TimeDelta, Utc};
 use flowgate_engine::{Problem, Status};
 use flowgate_plugin_api::ErrorClass;
+pub use slot::wait_before_retry;
 use slot::{Slot, State};
 
 use crate::{Attempt, Job};

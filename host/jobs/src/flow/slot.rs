@@ -162,9 +162,9 @@ impl Slot {
                 State::Ended(if status == Status::Failed { Status::Failed } else { Status::Cancelled })
             }
             _ if attempt.transient && self.retries_used < self.retries => {
-                let wait = self.backoff.saturating_mul(2u32.saturating_pow(self.retries_used));
+                let wait = wait_before_retry(self.backoff, self.retries_used);
                 self.retries_used += 1;
-                State::Resting { until: later(now, wait.min(LONGEST_BACKOFF.max(self.backoff))) }
+                State::Resting { until: later(now, wait) }
             }
             _ => State::Ended(Status::Failed),
         };
@@ -185,6 +185,11 @@ impl Slot {
         let cause = attempt.error.as_deref().unwrap_or("no reason was given");
         Some(Problem::new(class.unwrap_or(ErrorClass::Data), format!("step `{}` failed{tries}: {cause}", self.id)))
     }
+}
+
+/// For a step with this `backoff` that has had this many retries.
+pub fn wait_before_retry(backoff: Duration, retries: u32) -> Duration {
+    backoff.saturating_mul(2u32.saturating_pow(retries)).min(LONGEST_BACKOFF.max(backoff))
 }
 
 impl Flow {

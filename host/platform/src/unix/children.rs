@@ -36,6 +36,11 @@ pub unsafe fn connect_to_parent(input: usize, output: usize) -> (PipeReader, Pip
     }
 }
 
+/// Keeps the terminal's interruptions from a child that is yet to start.
+pub fn shield(command: &mut Command) {
+    command.process_group(0);
+}
+
 /// Completes "it ...".
 pub fn describe_end(status: ExitStatus) -> String {
     let name = |signal| signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), Into::into);

@@ -16,6 +16,11 @@ pub fn interruptions() -> io::Result<impl Iterator<Item = Interruption> + Send> 
     Ok(std::iter::from_fn(move || signals.forever().find_map(Interruption::from_number)))
 }
 
+/// Has the same effect as an interruption from outside.
+pub fn interrupt_self(interruption: Interruption) {
+    let _ = signal_hook::low_level::raise(interruption as c_int);
+}
+
 /// What the user knows it as.
 pub fn name(interruption: Interruption) -> &'static str {
     match interruption {

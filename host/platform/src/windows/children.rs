@@ -49,6 +49,11 @@ pub unsafe fn connect_to_parent(input: usize, output: usize) -> (PipeReader, Pip
     }
 }
 
+pub fn shield(command: &mut Command) {
+    use std::os::windows::process::CommandExt;
+    command.creation_flags(windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP);
+}
+
 pub fn describe_end(status: ExitStatus) -> String {
     match status.code().unwrap_or_default() {
         STATUS_ACCESS_VIOLATION => "crashed with an access violation".into(),

@@ -38,6 +38,13 @@ pub fn interruptions() -> io::Result<impl Iterator<Item = Interruption> + Send> 
     Ok(receiver.into_iter())
 }
 
+pub fn interrupt_self(interruption: Interruption) {
+    match &*LISTENER.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(listener) => drop(listener.send(interruption)),
+        None => std::process::exit(interruption.exit_status().into()),
+    }
+}
+
 pub fn name(interruption: Interruption) -> &'static str {
     match interruption {
         Interruption::Interrupt => "Ctrl+C",

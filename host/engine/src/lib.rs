@@ -27,9 +27,9 @@ pub use cursors::{CursorStore, StoredCursor};
 pub use graph::Graph;
 pub use problem::{Place, Problem};
 pub use report::{Report, Status};
+pub use run::oversight::Question;
 pub use run::{
     MOST_PARTS, PartStep, Parts, Preview, Run, Settings, Stopper, clear_abandoned_runs, current_node_number,
     log_for_plugin,
 };
-pub use run::oversight::Question;
 pub use task::{Element, Inputs, Scope, Task, Usage, Value};

@@ -63,5 +63,5 @@ pub fn dispatch(command: PartCommand, common: &Common) -> Result<u8, Problem> {
         job.settings.parts = Some(Parts { staging, step });
         with_state(job, state)
     });
-    run::run(job, Some(&task.file), &options, common)
+    run::run(job, Some(&task), &options, common)
 }

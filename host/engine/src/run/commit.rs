@@ -27,12 +27,11 @@ pub(super) fn commit_phase(crew: &mut Crew, prepared: &[usize]) -> bool {
 
     let mut writers = shared.not_cancelled(prepared);
     writers.retain(|&node| writes(&shared, node));
-    if !writers.is_empty() && !parts::may_commit(&shared) {
+    if !writers.is_empty() && !(shared.ask_to_commit(&writers) && parts::may_commit(&shared)) {
         return false;
     }
     // A database may still refuse its commit, while a rename hardly ever fails.
     writers.sort_by_cached_key(|&node| (lock(&shared.staging).has_files_of(node), node));
-    shared.ask_to_commit(&writers);
     commit_each(crew, &writers);
     let published = lock(&shared.staging).publish(&shared.not_cancelled(prepared), &mut crew.recorder.committed);
     if let Err((node, problem)) = published {
@@ -54,7 +53,9 @@ pub(super) fn commit_run(crew: &mut Crew) {
         let [id, cutter] = [node, cut_by[&node]].map(|node| &shared.graph.nodes[node].id);
         log::info!(target: id, "`{cutter}` passed on only part of its rows, so its source is not archived");
     }
-    shared.ask_to_commit(&whole);
+    if !shared.ask_to_commit(&whole) {
+        return;
+    }
     commit_each(crew, &whole);
     for (&node, &cutter) in cut_by.iter().filter(|(node, _)| !shared.nodes[**node].facts().new_cursors.is_empty()) {
         let [id, cutter] = [node, cutter].map(|node| &shared.graph.nodes[node].id);

@@ -53,9 +53,10 @@ impl Shared {
         Key::new(&self.graph.nodes[node].id, source, self.graph.partition)
     }
 
-    /// `false` if another run has the cursor. A dry run stores nothing, and so need not wait for one.
+    /// `false` if another run has the cursor. A dry run or a step that stages stores nothing, and need not wait.
     pub fn try_take_cursor(&self, key: &Key) -> Result<bool, Problem> {
-        Ok(self.has_cursors_at_hand() && (self.settings.dry_run || self.cursors.try_take(key)?))
+        let stores = !self.settings.dry_run && !self.parts.get().is_some_and(|context| context.stages());
+        Ok(self.has_cursors_at_hand() && (!stores || self.cursors.try_take(key)?))
     }
 }
 

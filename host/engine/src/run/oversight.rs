@@ -27,18 +27,21 @@ pub(super) type Overseer = Box<dyn Fn(Question) -> bool + Send + Sync>;
 
 impl Shared {
     pub fn has_cursors_at_hand(&self) -> bool {
-        self.overseer.get().is_none_or(|ask| ask(Question::Cursors(self.cursors.store.path())))
+        // An attempt has them from its split.
+        self.is_attempt() || self.overseer.get().is_none_or(|ask| ask(Question::Cursors(self.cursors.store.path())))
     }
 
     /// Ends the run unless these nodes may commit.
-    pub fn ask_to_commit(&self, nodes: &[usize]) {
-        let Some(ask) = self.overseer.get() else { return };
+    pub fn ask_to_commit(&self, nodes: &[usize]) -> bool {
+        let Some(ask) = self.overseer.get() else { return true };
         let unrepeatable = nodes.iter().filter(|&&node| !self.is_repeatable(node));
         let unrepeatable: Vec<_> = unrepeatable.map(|&node| self.describe_effect(node)).collect();
         let changes_anything = !unrepeatable.is_empty() || nodes.iter().any(|&node| commit::writes(self, node));
-        if changes_anything && !ask(Question::Commit { unrepeatable }) {
+        let may_commit = !changes_anything || ask(Question::Commit { unrepeatable });
+        if !may_commit {
             self.cancel_all(Status::Failed, Problem::new(ErrorClass::Transient, "it was not allowed to commit"));
         }
+        may_commit
     }
 
     fn is_repeatable(&self, node: usize) -> bool {

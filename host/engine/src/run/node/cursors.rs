@@ -44,7 +44,7 @@ impl Node {
 
     fn load_cursor(&self, key: &Key) -> Answer<Option<Cursor>> {
         let mut stored = match self.shared.parts.get().filter(|context| context.stages()) {
-            Some(context) => context.cursors.clone(),
+            Some(context) => context.cursors(&self.shared).map_err(|problem| self.fail(problem))?,
             None => self.shared.cursors.store.list().map_err(|problem| self.fail(problem))?,
         };
         stored.retain(|cursor| Key { partition: key.partition, ..cursor.key() } == *key);

@@ -63,7 +63,7 @@ fn stage(
         _ => Duty::Absent,
     };
     let mut context =
-        Context { cursors: split.cursors, attempt, ..Context::new(&shared, folder, SplitStep::Attempt, duty) };
+        Context { cursors: split.cursors.into(), attempt, ..Context::new(&shared, folder, SplitStep::Attempt, duty) };
     for (node, parts) in split.parts {
         context.assignments[node].part = parts.into_iter().nth(index as usize - 1);
     }

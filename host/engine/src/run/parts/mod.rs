@@ -13,6 +13,7 @@ mod recording;
 mod split;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 use flowgate_plugin_api::{ErrorClass, Opaque, SplitRun, SplitStep};
@@ -77,8 +78,8 @@ pub(super) struct Context {
     pub assignments: Vec<Assignment>,
     pub replays: Vec<Vec<Segment>>,
     pub recordings: Recordings,
-    /// As they were stored when the source was split.
-    pub cursors: Vec<StoredCursor>,
+    /// As they were stored when the source was split. The split reads them on first use.
+    cursors: OnceLock<Vec<StoredCursor>>,
     folder: Folder,
     attempt: u32,
     has_decided: AtomicBool,
@@ -92,7 +93,7 @@ impl Context {
             assignments: (0..shared.nodes.len()).map(assign).collect(),
             replays: vec![Vec::new(); shared.queues.len()],
             recordings: Recordings::new(shared.queues.len()),
-            cursors: Vec::new(),
+            cursors: OnceLock::new(),
             folder: folder.clone(),
             attempt: 0,
             has_decided: AtomicBool::new(false),
@@ -104,6 +105,13 @@ impl Context {
         let is_ordinary = self.step == SplitStep::Publish && self.assignments[node].duty == Duty::Runs;
         let header = &self.folder.header;
         (!is_ordinary).then(|| SplitRun::new(self.step, format!("{}_{node}", header.name), header.count, self.attempt))
+    }
+
+    pub fn cursors(&self, shared: &Shared) -> Result<Vec<StoredCursor>, Problem> {
+        if self.cursors.get().is_none() {
+            let _ = self.cursors.set(shared.cursors.store.list()?);
+        }
+        Ok(self.cursors.get().cloned().unwrap_or_default())
     }
 
     /// Whether the step stages rows, and must leave targets and cursors alone.

@@ -88,7 +88,7 @@ fn assemble(shared: &Shared, folder: &Folder, tokens: &[String]) -> Result<(), P
     layout.restore(shared)?;
 
     let mut context =
-        Context { cursors: split.cursors, ..Context::new(shared, folder, SplitStep::Publish, |_| Duty::Runs) };
+        Context { cursors: split.cursors.into(), ..Context::new(shared, folder, SplitStep::Publish, |_| Duty::Runs) };
     for &node in shared.graph.order.iter().filter(|&&node| layout.places[node] != Place::After) {
         let (assignment, mut rows_before) = (&mut context.assignments[node], 0);
         for (record, own) in records.iter().filter_map(|record| Some((record, record.nodes.get(&node)?))) {
@@ -147,7 +147,7 @@ pub fn check_cursors(shared: &Shared) -> Result<(), Problem> {
             let find = |cursors: &[StoredCursor]| {
                 cursors.iter().find(|cursor| cursor.key() == key).map(|it| (it.position.clone(), it.details.clone()))
             };
-            if find(&shared.cursors.store.list()?) != find(&context.cursors) {
+            if find(&shared.cursors.store.list()?) != find(&context.cursors(shared)?) {
                 let message = "another run has moved its cursor since the split, so the rows may have been delivered; \
                                run the task again";
                 return Err(Problem::new(ErrorClass::Data, message).of_node(&key.node));

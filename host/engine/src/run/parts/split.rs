@@ -13,10 +13,10 @@ use super::{Context, Duty, MOST_PARTS};
 use crate::Problem;
 use crate::report::PartsReport;
 use crate::run::crew::Crew;
-use crate::run::lock;
 use crate::run::node::Step;
 use crate::run::planner::{self, Purpose};
 use crate::run::shared::Shared;
+use crate::run::{cursors, lock};
 
 pub fn run(crew: &mut Crew, path: &Path, count: u32, summary: &mut PartsReport) -> Result<(), Problem> {
     let shared = crew.shared.clone();
@@ -28,9 +28,7 @@ pub fn run(crew: &mut Crew, path: &Path, count: u32, summary: &mut PartsReport) 
     if folder.has(SPLIT) {
         return Ok(());
     }
-    let mut context = Context::new(&shared, &folder, SplitStep::Split, |_| Duty::Runs);
-    context.cursors = shared.cursors.store.list()?;
-    let context = shared.parts.get_or_init(|| context);
+    let context = shared.parts.get_or_init(|| Context::new(&shared, &folder, SplitStep::Split, |_| Duty::Runs));
 
     let Some(layout) = lay_out(crew, &folder)? else {
         let is_mistake = |problem: &Problem| problem.class == ErrorClass::Configuration;
@@ -75,6 +73,7 @@ fn explain_keep_on_failure(shared: &Shared, layout: &Layout) {
 
 fn split_and_read(crew: &mut Crew, context: &Context, layout: &Layout) -> Result<(), Problem> {
     let (shared, folder) = (crew.shared.clone(), &context.folder);
+    cursors::take_declared(crew);
     let (mut parts, count) = (BTreeMap::new(), folder.header.count as usize);
     for node in layout.nodes(&shared, Place::Parts) {
         let role = shared.graph.nodes[node].role;
@@ -91,7 +90,7 @@ fn split_and_read(crew: &mut Crew, context: &Context, layout: &Layout) -> Result
     }
     let (attempt, nodes) = (folder.new_attempt()?, layout.nodes(&shared, Place::Before));
     let is_first = match record::stage(crew, context, layout, (Place::Before, &nodes), attempt) {
-        Ok(Some(before)) => folder.write_once(SPLIT, &Split { parts, cursors: context.cursors.clone(), before }),
+        Ok(Some(before)) => folder.write_once(SPLIT, &Split { parts, cursors: context.cursors(&shared)?, before }),
         failed => failed.map(|_| false),
     };
     if is_first != Ok(true) {

@@ -2,10 +2,10 @@
 
 export const escaped = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-/** A job that writes five rows. Its schedule is never due during a test. */
+/** A job that writes five rows. Its schedule is due once in ten years. */
 export const quick = (name, file = "quick.xml") => ({
   [file]: `<job name="${escaped(name)}">
-    <schedule every="36500d"/>
+    <schedule every="3650d"/>
     <step id="count" task="five.xml"/>
   </job>`,
   "five.xml": `<task name="five">

@@ -14,7 +14,7 @@ import { chromium } from "playwright-core";
 export const FLOWGATE = resolve(process.env.FLOWGATE ?? join(import.meta.dirname, "../../../../target/debug/flowgate"));
 export const NARROW = { width: 360, height: 740 };
 const WIDE = { width: 1360, height: 900 };
-const PATIENCE_MILLISECONDS = 60000;
+const PATIENCE_MILLISECONDS = Number(process.env.PATIENCE ?? 60000);
 
 const browser = await chromium.launch({
   executablePath:
@@ -79,8 +79,8 @@ class Site {
   }
 
   async start(address = new URL(this.origin).host) {
-    const env = { ...process.env, FLOWGATE_PLUGIN_PATH: "" };
-    this.#server = spawn(FLOWGATE, ["serve", this.folder, "--listen", address, "-q"], {
+    const env = { ...process.env, FLOWGATE_PLUGIN_PATH: "", FLOWGATE_LOG: "error" };
+    this.#server = spawn(FLOWGATE, ["serve", this.folder, "--listen", address], {
       env,
       stdio: ["ignore", "pipe", "inherit"],
     });

@@ -59,8 +59,8 @@ test("a job shows its steps, its last failure, and why it is broken", async (t) 
   const page = await site.open("jobs/grades");
   await shows(region(page, "Steps"), "first.xml", "load.xml", "alert", "on failure");
   await shows(region(page, "The last run failed"), "výborně");
-  site.write({ "grades.xml": `<job name="grades"><step id="load" task="gone.xml"/></job>` });
-  await shows(page.locator("main"), "cannot run until its file is corrected", "gone.xml");
+  site.write({ "grades.xml": `<job name="grades"><step id="load" tusk="load.xml"/></job>` });
+  await shows(page.locator("main"), "have mistakes", "tusk");
   assert.equal(await button(page, "Run now").count(), 0);
 });
 

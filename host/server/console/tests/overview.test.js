@@ -21,7 +21,7 @@ test("failures come first, and the list follows the runs and the folder", async 
   await shows(page.locator("main"), "1 of 2 jobs needs attention");
 
   site.write({
-    "notes.xml": "<notes",
+    "notes.xml": "<task><reader",
     "quick.xml": `<job name="archive"><step id="a" task="five.xml" after="lost"/></job>`,
   });
   await shows(region(page, "1 file cannot be read"), "notes.xml");

@@ -13,7 +13,7 @@ test("the graph is live, with rows, rates and the bottleneck, until the run is c
   await shows(queue, /[1-9].* rows\/s/);
   const before = await rows();
   await eventually(async () => assert.ok((await rows()) > before));
-  await shows(group(page, "Node source"), "Bottleneck");
+  await shows(group(page, "Node source"), "Bottleneck", "held to its rate");
   assert.equal(await page.getByText("Bottleneck").count(), 1);
 
   await button(page, "Cancel").click();
@@ -27,7 +27,7 @@ test("a failure shows its node, cause, rejected rows, targets and log, and is re
   const failed = await site.run("grades", "failed");
   const page = await site.open(`runs/${failed}`);
   const failure = region(page, "Step load failed at node marks");
-  await shows(failure, "Bad data", "1 rejected row");
+  await shows(failure, "The data is at fault", "1 rejected row");
   await shows(row(failure, "grades.csv:3"), "points", "int32", "Jiří Dvořák,výborně");
   await shows(region(page, "Step last"), "Skipped");
   await shows(region(page, "Committed targets"), "first.csv");

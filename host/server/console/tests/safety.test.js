@@ -15,7 +15,7 @@ test("markup in names, logs and rejected values stays text", async (t) => {
       <param name="text" default="${escaped(MARKUP)}" description="${escaped(MARKUP)}"/>
       <step id="say" exec="echo"><arg>${escaped(MARKUP)}</arg></step>
     </job>`,
-    "<mark>.xml": "<notes",
+    "<mark>.xml": "<task><reader",
     "exchange.xml": EXCHANGE["exchange.xml"].replace(/人事处|中心数据库|Ústřední knihovna/g, () => escaped(MARKUP)),
   });
   await site.call("POST", "exchange/datasets/staff/subscriptions/library/approve", { note: MARKUP });

@@ -58,7 +58,13 @@ test("focus and typing survive live updates, also when the row moves", async (t)
 
 test("every page passes axe's checks and fits its screen, wide and light, and narrow and dark", async (t) => {
   const longName = "přeúčtování-nákladů-mezi-fakultami-a-součástmi-教务处学生成绩同步";
-  const site = await serve(t, { ...FAILING, ...ENDLESS, ...EXCHANGE, ...quick(longName), "notes.xml": "<notes" });
+  const site = await serve(t, {
+    ...FAILING,
+    ...ENDLESS,
+    ...EXCHANGE,
+    ...quick(longName),
+    "notes.xml": "<task><reader",
+  });
   await site.call("POST", "exchange/datasets/staff/subscriptions/library/approve", {});
   const runs = [await site.run("grades", "failed"), await site.run("endless", "running")].map((id) => `runs/${id}`);
   const addresses = [

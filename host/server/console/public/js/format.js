@@ -6,13 +6,15 @@ let clockError = 0;
 
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const dayAndTime = new Intl.DateTimeFormat("en-GB", {
+const DAY_AND_TIME = /** @type {const} */ ({
   day: "numeric",
   month: "short",
   hour: "2-digit",
   minute: "2-digit",
   second: "2-digit",
 });
+const thisYear = new Intl.DateTimeFormat("en-GB", DAY_AND_TIME);
+const anotherYear = new Intl.DateTimeFormat("en-GB", { ...DAY_AND_TIME, year: "numeric" });
 const complete = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "long" });
 
 /** @type {(value: number) => string} */
@@ -27,8 +29,11 @@ export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "
 /** @type {(text: string) => string} */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @type {(time: string) => string} */
-export const moment = (time) => dayAndTime.format(new Date(time));
+/** @param {string} time */
+export function moment(time) {
+  const date = new Date(time);
+  return (date.getFullYear() === new Date().getFullYear() ? thisYear : anotherYear).format(date);
+}
 
 /** @type {(time: string) => string} */
 export const fullMoment = (time) => complete.format(new Date(time));

@@ -40,7 +40,9 @@ export function diagram({ name, nodes, edges: allEdges, nodeSize, labelSize = NO
   const { width, height } = layout;
   const zoom = Math.max(SMALLEST_SCALE, Math.min(1, room / width));
 
-  const lines = edges.map((edge, index) => h("path.edge", { class: edge.class, d: layout.edges[index]?.path }));
+  const lines = layout.edges.map(({ path, arrow }, index) =>
+    h("g.edge", { class: edges[index]?.class }, h("path", { d: path }), h("path.arrow", { d: arrow })),
+  );
   const labels = edges.map(({ label }, index) => label && placed(layout.edges[index]?.label, `edge ${index}`, label));
   const framed = layout.nodes.filter((_, index) => frame?.ids.includes(nodes[index]?.id ?? ""));
   return h(

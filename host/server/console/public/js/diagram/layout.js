@@ -10,13 +10,14 @@
  */
 
 const GAP_ACROSS = 16;
+const ARROW = 7;
 const SWEEPS = 4;
 
 /**
  * @param {string[]} ids
  * @param {Edge[]} edges Both ends of each are among the ids.
  * @param {{ node: Size, label: Size, gap: number, downward: boolean }} shape `gap` is the room between layers.
- * @returns {Size & { nodes: Box[], edges: { path: string, label: Box }[] }} In the order given.
+ * @returns {Size & { nodes: Box[], edges: { path: string, arrow: string, label: Box }[] }} In the order given.
  */
 export function layOut(ids, edges, { node, label, gap, downward }) {
   /** @type {Place[][]} */
@@ -63,7 +64,7 @@ export function layOut(ids, edges, { node, label, gap, downward }) {
   };
   /** @type {(from: Place, to: Place) => string} */
   const curve = (from, to) => {
-    const [start, end] = [spanOf(from).end, spanOf(to).start];
+    const [start, end] = [spanOf(from).end, spanOf(to).start - (to.layer % 2 ? 0 : ARROW)];
     const middle = (start + end) / 2;
     return `L${point(start, from.centre)}C${point(middle, from.centre)} ${point(middle, to.centre)} ${point(end, to.centre)}`;
   };
@@ -74,7 +75,17 @@ export function layOut(ids, edges, { node, label, gap, downward }) {
     nodes: [...boxes.values()].map((place) => boxOf(place, node)),
     edges: routes.map(({ from, to, between, labelPlace }) => {
       const curves = [...between, to].map((place, index) => curve(between[index - 1] ?? from, place));
-      return { path: `M${point(spanOf(from).end, from.centre)}${curves.join("")}`, label: boxOf(labelPlace, label) };
+      const tip = spanOf(to).start;
+      const corners = [
+        point(tip - ARROW, to.centre - ARROW / 2),
+        point(tip, to.centre),
+        point(tip - ARROW, to.centre + ARROW / 2),
+      ];
+      return {
+        path: `M${point(spanOf(from).end, from.centre)}${curves.join("")}`,
+        arrow: `M${corners.join("L")}z`,
+        label: boxOf(labelPlace, label),
+      };
     }),
   };
 }

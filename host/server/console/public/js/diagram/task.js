@@ -15,7 +15,8 @@ import { diagram } from "./diagram.js";
  */
 export function taskDiagram(report, earlier) {
   const nodes = new Map(report.nodes.map((node) => [node.id, node]));
-  const slowest = bottlenecks(report);
+  // After a failure, what matters is the node that failed.
+  const slowest = report.status === "failed" ? [] : report.phases.map((phase) => phase.bottleneck);
   const edges = report.queues.map((queue, index) => {
     const [[from = "", port], [to = ""]] = [queue.from.split(":"), queue.to.split(":")];
     const source = nodes.get(from);
@@ -32,25 +33,27 @@ export function taskDiagram(report, earlier) {
         { title: plural(queue.rows, "row") },
         queue.rows < 1e6 ? plural(queue.rows, "row") : `${compact(queue.rows)} rows`,
       ),
-      queue.rows > 0 && h("span", null, `${rate < 100 && rate >= 10 ? count(rate) : compact(rate)} rows/s`),
+      queue.rows > 0 && h("span", null, `${rate >= 10 && rate < 1e5 ? count(rate) : compact(rate)} rows/s`),
     );
     return { from, to, label, class: flowing && queue.rows > 0 ? "flowing" : "" };
   });
   return diagram({
     name: `Graph of ${report.task}`,
-    nodes: report.nodes.map((node) => ({ id: node.id, view: nodeView(node, slowest.has(node.id)) })),
+    nodes: report.nodes.map((node) => ({ id: node.id, view: nodeView(node, slowest.includes(node.id), report.nodes) })),
     edges,
     nodeSize: { width: isNarrow() ? 150 : 164, height: 72 },
     labelSize: { width: 92, height: 46 },
-    gap: 18,
   });
 }
 
 /**
  * @param {Schemas["Node"]} node
  * @param {boolean} isBottleneck
+ * @param {Schemas["Node"][]} all
  */
-function nodeView(node, isBottleneck) {
+function nodeView(node, isBottleneck, all) {
+  const pace =
+    isBottleneck && waitsForItsRate(node, all) ? "held to its rate" : `${Math.round(100 * busyShare(node))}% busy`;
   const share = node.status === "running" ? node.share_done : null;
   return h(
     "div.node",
@@ -60,8 +63,9 @@ function nodeView(node, isBottleneck) {
     h(
       "small",
       null,
-      node.status !== "skipped" && `${Math.round(100 * busyShare(node))}% busy`,
-      node.rows_rejected > 0 && h("span.bad", null, ` · ${compact(node.rows_rejected)} rejected`),
+      node.rows_rejected > 0
+        ? h("span.bad", null, `${count(node.rows_rejected)} rejected`)
+        : node.status !== "skipped" && pace,
     ),
     isBottleneck && h("span.flag", null, "Bottleneck"),
     share != null && h("span.progress", { style: { width: `${100 * share}%` } }),
@@ -73,8 +77,15 @@ function busyShare({ busy_seconds, waiting_for_input_seconds, waiting_for_output
   return busy_seconds / (busy_seconds + waiting_for_input_seconds + waiting_for_output_seconds || 1);
 }
 
-/** @type {(report: Report) => Set<string | null | undefined>} */
-const bottlenecks = (report) => new Set(report.phases.map((phase) => phase.bottleneck));
+/**
+ * The report counts the pauses of `rate` as waiting for output. They are the cause if all the work of the phase is not.
+ * @param {Schemas["Node"]} node
+ * @param {Schemas["Node"][]} all
+ */
+function waitsForItsRate(node, all) {
+  const work = all.reduce((sum, other) => sum + (other.phase === node.phase ? other.busy_seconds : 0), 0);
+  return node.role === "reader" && node.waiting_for_output_seconds > Math.max(1, 2 * work);
+}
 
 /** @type {(report: Report, phase: number | undefined) => number} */
 const phaseSeconds = (report, phase) => report.phases.find(({ number }) => number === phase)?.seconds || report.seconds;

@@ -12,8 +12,8 @@ import { toneOf } from "../ui/status.js";
 const HISTORY_LENGTH = 15;
 
 /** @param {Job} job */
-export function scheduleText({ schedule }) {
-  if (!schedule) return "On demand";
+export function scheduleText({ schedule, state }) {
+  if (!schedule) return state === "broken" ? null : "On demand";
   if (schedule.every) return `Every ${schedule.every}`;
   const [, minute, hour, days] = /^(\d\d?) (\d\d?) \* \* (\*|1-5)$/.exec(schedule.cron ?? "") ?? [];
   if (!minute || !hour) return [h("code", null, schedule.cron), ` ${schedule.zone}`];

@@ -59,7 +59,7 @@ export function jobPage(name) {
 function trouble({ state, problems, last_run }) {
   if (state === "broken") {
     const messages = problems.map((problem) => h("p.message", null, withCode(problem)));
-    return notice("bad", "This job cannot run until its file is corrected", messages);
+    return notice("bad", "The files of this job have mistakes", messages);
   }
   if (state !== "failed" || !last_run || toneOf(last_run.status) !== "bad") return null;
   const link = h("p", null, h("a", { href: links.run(last_run.id) }, `See run #${last_run.id}`));

@@ -10,7 +10,7 @@ import { redraw } from "../live.js";
 import { hasRole } from "../session.js";
 import { withCode } from "../ui/markdown.js";
 import { button, card, emptyState, iconButton, notice, pageHeader, searchBox, table } from "../ui/parts.js";
-import { badge } from "../ui/status.js";
+import { badge, cause } from "../ui/status.js";
 import { toast } from "../ui/toast.js";
 import { askToRun } from "./job-actions.js";
 import { history, lastRun, nextRun, scheduleText } from "./job-parts.js";
@@ -132,11 +132,11 @@ function jobList(jobs) {
 
 /** @param {Job} job */
 function nameCell(job) {
-  const cause = job.problems[0] ?? (job.state === "failed" && job.last_run?.error);
+  const problem = job.problems[0] ?? (job.state === "failed" && job.last_run?.error);
   return [
     h("a.name", { href: links.job(job.name) }, job.name),
-    h("small", null, job.description && `${job.description} · `, scheduleText(job)),
-    cause && h("small.cause", { title: cause }, withCode(cause)),
+    h("small", null, scheduleText(job) ?? job.file, job.description && ` · ${job.description}`),
+    problem && cause(problem, job.state),
   ];
 }
 

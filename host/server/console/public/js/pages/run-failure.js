@@ -9,10 +9,10 @@ import { notice, nothing, table } from "../ui/parts.js";
 
 /** @type {Record<string, string>} */
 const CLASSES = {
-  configuration: "A mistake in the task",
-  data: "Bad data",
-  transient: "A passing fault, so a retry may succeed",
-  internal: "A fault in Flowgate or a plug-in",
+  configuration: "The task has a mistake.",
+  data: "The data is at fault.",
+  transient: "The fault may pass, so a retry may succeed.",
+  internal: "Flowgate or a plug-in is at fault.",
 };
 
 /**

@@ -6,9 +6,8 @@ import { h } from "../dom.js";
 import { count, duration, fullMoment, moment, plural, secondsSince } from "../format.js";
 import { links } from "../links.js";
 import { refresh } from "../live.js";
-import { withCode } from "../ui/markdown.js";
 import { button, card, emptyState, nothing, segments, table } from "../ui/parts.js";
-import { badge } from "../ui/status.js";
+import { badge, cause } from "../ui/status.js";
 
 /** @typedef {Schemas["RunSummary"]} Run */
 
@@ -76,7 +75,7 @@ function runTable(runs, withJob) {
       cell: (run) => [
         h("a.name", { href: links.run(run.id) }, withJob ? `${run.job} #${run.id}` : `Run #${run.id}`),
         run.missed > 0 && h("small", null, `${plural(run.missed, "scheduled time")} skipped`),
-        run.error && h("small.cause", { title: run.error }, withCode(run.error)),
+        run.error && cause(run.error, run.status),
       ],
     },
     { name: "Status", class: "tight", cell: (run) => badge(run.status) },

@@ -4,6 +4,7 @@
 import { h } from "../dom.js";
 import { capitalised } from "../format.js";
 import { icon } from "./icons.js";
+import { withCode } from "./markdown.js";
 
 /** @type {Record<string, [tone: string, picture: IconName]>} */
 const LOOKS = {
@@ -44,4 +45,13 @@ export function mark(status) {
     { class: toneOf(status), role: "img", "aria-label": status, title: capitalised(status) },
     pictureOf(status),
   );
+}
+
+/**
+ * The first line of what went wrong, for a row of a list.
+ * @param {string} message
+ * @param {string} status
+ */
+export function cause(message, status) {
+  return h("small.cause", { class: toneOf(status), title: message }, withCode(message.split("\n")[0] ?? ""));
 }

@@ -1,5 +1,6 @@
 CARGO ?= cargo
 PYTHON_SOURCES := tests/bench tests/fixtures
+CONSOLE := host/server/console
 
 # DataFusion takes most of the build time. It is always built by a call of its own, so that its dependencies keep one
 # set of features and a change to another crate never rebuilds it.
@@ -22,7 +23,7 @@ BUILD_FIRST = $(if $(filter no,$(BUILD)),,$(PROFILE))
 # All that can be bundled without compiling DataFusion a second time.
 BUNDLED_BUT_SQL = $(shell sed -n '/^bundled-sql /d; s|^\(bundled-[a-z]*\) =.*|--features flowgate/\1|p' host/cli/Cargo.toml)
 
-.PHONY: release debug install dist demo requirements test bench lint docs clean
+.PHONY: release debug install dist demo requirements test test-console bench lint docs clean
 
 release:
 	$(CARGO) build --locked --release $(OTHERS) --exclude flowgate-tests --exclude flowgate-faulty
@@ -47,11 +48,20 @@ demo:
 requirements:
 	tests/servers/require.sh
 
+# Node.js only tests and lints the console. No build needs it.
+$(CONSOLE)/node_modules: $(CONSOLE)/package-lock.json
+	npm --prefix $(CONSOLE) ci --ignore-scripts
+	touch $@
+
 test: requirements
 	$(MAKE) debug
 	FLOWGATE_TEST_PREBUILT=1 $(CARGO) test --locked --no-fail-fast $(OTHERS)
 	$(CARGO) test --locked $(SQL)
 	tests/smoke.sh $(TARGET)/debug
+	$(MAKE) test-console
+
+test-console: $(CONSOLE)/node_modules
+	FLOWGATE=$(abspath $(TARGET))/debug/flowgate npm --prefix $(CONSOLE) test
 
 # BENCH holds the workloads and flags, as in BENCH="copy sort --runs 5".
 bench: release
@@ -59,7 +69,7 @@ bench: release
 	target/bench-tools/bin/pip install --quiet --requirement tests/bench/requirements.txt
 	target/bench-tools/bin/python tests/bench/bench.py --flowgate $(CURDIR)/target/release/flowgate $(BENCH)
 
-lint:
+lint: $(CONSOLE)/node_modules
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked $(OTHERS) --all-targets -- -D warnings
 	$(CARGO) clippy --locked $(OTHERS) --bins $(BUNDLED_BUT_SQL) -- -D warnings
@@ -70,6 +80,7 @@ lint:
 	ruff check $(PYTHON_SOURCES)
 	ruff format --check $(PYTHON_SOURCES)
 	mypy --strict --ignore-missing-imports $(PYTHON_SOURCES)
+	npm --prefix $(CONSOLE) run lint
 
 docs: debug
 	FLOWGATE_PLUGIN_PATH= $(TARGET)/debug/flowgate describe --markdown > docs/components.md

@@ -41,6 +41,9 @@ missing_packages() {
     has_odbc_driver "PostgreSQL Unicode" || echo odbc-postgresql
     has_odbc_driver "MariaDB Unicode" || echo odbc-mariadb
     has_odbc_driver SQLite3 || echo libsqliteodbc
+    has npm || echo npm
+    has "${CHROMIUM:-chromium}" || echo chromium
+    fc-list 'Noto Sans CJK SC' 2>/dev/null | grep -q . || echo fontconfig fonts-noto-cjk
 }
 
 as_root() {

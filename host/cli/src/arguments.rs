@@ -49,7 +49,7 @@ pub struct Common {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a task or a job
+    /// Run a task, a job, or the jobs of an exchange
     Run {
         #[command(flatten)]
         task: TaskFile,
@@ -60,7 +60,7 @@ pub enum Command {
         #[command(flatten)]
         of_job: JobOptions,
     },
-    /// Show every mistake in a task or a job, or else the fields on each queue or the steps; writes nothing
+    /// Show every mistake in a task, a job or an exchange, or else what it holds; writes nothing
     Check(TaskFile),
     /// Show the first rows that leave a node; changes nothing
     Preview {
@@ -79,7 +79,7 @@ pub enum Command {
         #[command(flatten)]
         state: State,
     },
-    /// Draw a task or a job, to standard output
+    /// Draw a task, a job or an exchange, to standard output
     Graph {
         #[command(flatten)]
         task: TaskFile,
@@ -112,6 +112,9 @@ pub enum Command {
     /// Show or reset how far a task's readers have read
     #[command(subcommand)]
     Cursor(CursorCommand),
+    /// List, approve and revoke the subscriptions of an exchange
+    #[command(subcommand)]
+    Exchange(crate::commands::exchange::Command),
     /// List the components and their libraries, and each refused file with the reason
     Plugins {
         /// Print JSON, with each component's whole description

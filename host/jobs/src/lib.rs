@@ -13,6 +13,7 @@ mod report;
 mod resolve;
 mod schedule;
 mod stored;
+mod survey;
 
 pub use chrono_tz::Tz;
 pub use file::{FileKind, grammar};
@@ -21,3 +22,4 @@ pub use model::{Alert, Exec, Job, Leaf, Param, Step, Webhook, Work};
 pub use report::{Attempt, JobReport, StepKind, StepReport};
 pub use resolve::{Given, Launch, Prepared, Program, Resolved};
 pub use schedule::{Due, Missed, Rule, Schedule, Skipped};
+pub use survey::Survey;

@@ -65,7 +65,7 @@ impl Job {
     }
 
     /// Like [`resolve`](Self::resolve), for finding the mistakes of the steps too.
-    pub fn resolve_despite_mistakes(&self, given: &Given) -> (Resolved<'_>, Vec<Problem>) {
+    pub(crate) fn resolve_despite_mistakes(&self, given: &Given) -> (Resolved<'_>, Vec<Problem>) {
         let mut prepared = Prepared::default();
         (self.resolve_anyway(given, &mut prepared), prepared.mistakes)
     }
@@ -138,7 +138,7 @@ impl Job {
 
 impl Resolved<'_> {
     /// The parameters that the job declares, or uses in their defaults.
-    pub fn used_params(&self) -> &BTreeSet<String> {
+    pub(crate) fn used_params(&self) -> &BTreeSet<String> {
         &self.used_params
     }
 
@@ -181,7 +181,7 @@ impl Resolved<'_> {
             Work::Inline(root) => (Task::from_element(root.clone(), &job.inline_file(step), &inputs), job.file.clone()),
         };
         prepared.add(task.usage().clone());
-        Some(Launch::Task { task: task.into(), file })
+        Some(Launch::Task { task: task.in_job(self.job.folder()).into(), file })
     }
 }
 

@@ -24,8 +24,9 @@ pub struct Job {
 }
 
 impl Job {
+    /// The task comes under the rules of its exchange, if it has one.
     pub fn new(task: Task, catalog: Catalog, settings: Settings, goal: Goal) -> Self {
-        Self { task, catalog, settings, goal }
+        Self { task: flowgate_exchange::govern(task), catalog, settings, goal }
     }
 
     pub fn graph(&self) -> Graph {

@@ -87,7 +87,8 @@ fn serve(orders: PipeReader, events: PipeWriter) -> io::Result<()> {
         briefing.patience
     });
 
-    let run = Run::new(&job.task, &job.catalog).settings(job.settings).stdout(stdout.try_clone()?);
+    let run =
+        Run::new(&flowgate_exchange::govern(job.task), &job.catalog).settings(job.settings).stdout(stdout.try_clone()?);
     let run = run.observe(|report| parent.send(&Event::Progress(report.clone().into())));
     let (answer, answers) = mpsc::channel();
     let answers = Mutex::new(answers);

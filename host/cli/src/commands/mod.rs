@@ -3,6 +3,7 @@
 mod check;
 mod convert;
 mod cursor;
+pub mod exchange;
 pub mod outputs;
 pub mod part;
 mod plugins;
@@ -50,6 +51,7 @@ pub fn dispatch(command: Command, common: &Common) -> Result<u8, Problem> {
         Command::Token(command) => console::print(command.execute()?),
         Command::Part(command) => part::dispatch(command, common),
         Command::Cursor(command) => cursor::dispatch(&command),
+        Command::Exchange(command) => exchange::dispatch(&command),
         Command::Plugins { json } => console::print(plugins::list(&catalog(common, Cache::Refresh)?, json)),
         Command::Plugin(command) => {
             let catalog = &|| catalog(common, Cache::Trust);

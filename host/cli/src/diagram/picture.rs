@@ -1,9 +1,10 @@
-//! Boxes and arrows, from a task or a job.
+//! Boxes and arrows, from a task, a job or an exchange.
 
 use std::collections::BTreeSet;
 
 use flowgate_engine::Graph;
 use flowgate_engine::graph::QueueSpec;
+use flowgate_exchange::{Exchange, Ledger, Verdict};
 use flowgate_jobs::{Job, StepKind};
 use flowgate_plugin_api::description::Role;
 
@@ -66,6 +67,34 @@ impl Picture {
             }
         }
         Self { name: job.name.clone(), nodes: nodes.collect(), arrows, order: job.order() }
+    }
+
+    /// Producers above the datasets, and subscribers below them, so a system may be there twice.
+    pub fn of_exchange(exchange: &Exchange, ledger: &Ledger) -> Self {
+        let mut picture =
+            Self { name: exchange.name.clone(), nodes: Vec::new(), arrows: Vec::new(), order: Vec::new() };
+        let name = |id: &str| exchange.systems.iter().find(|system| system.id == id).map_or("", |it| &it.name);
+        for dataset in &exchange.datasets {
+            let from = picture.add(format!("from {}", dataset.producer), name(&dataset.producer), GREEN);
+            let middle = picture.add(dataset.id.clone(), &dataset.name, BLUE);
+            picture.arrows.push(Arrow { from, to: middle, label: String::new() });
+            for subscriber in &dataset.subscribers {
+                let to = picture.add(format!("to {}", subscriber.system), name(&subscriber.system), ORANGE);
+                let state = ledger.subscription(dataset, subscriber).state;
+                let label = if state == Verdict::Approved { String::new() } else { state.to_string() };
+                picture.arrows.push(Arrow { from: middle, to, label });
+            }
+        }
+        let of_colour = |colour| (0..picture.nodes.len()).filter(|&at| picture.nodes[at].colour == colour).collect();
+        Self { order: [GREEN, BLUE, ORANGE].map::<_, Vec<_>>(of_colour).concat(), ..picture }
+    }
+
+    /// The position of the node with this id, which is added if it is new.
+    fn add(&mut self, id: String, caption: &str, colour: &'static str) -> usize {
+        self.nodes.iter().position(|node| node.id == id).unwrap_or_else(|| {
+            self.nodes.push(Node { id, caption: caption.into(), phase: 0, colour });
+            self.nodes.len() - 1
+        })
     }
 
     /// The phase numbers in use, ascending.

@@ -14,6 +14,9 @@ pub struct JobOptions {
     /// Run once for each scheduled time, or each day, of a range such as 2026-12-01..2026-12-07
     #[arg(long, value_name = "FROM..TO", value_parser = parse_days, conflicts_with_all = ["date", "resume"])]
     pub backfill: Option<(NaiveDate, NaiveDate)>,
+    /// Of the jobs that an exchange.xml gives, run only this one, such as sync-staff
+    #[arg(long, value_name = "NAME")]
+    pub job: Option<String>,
     /// Take a request on standard input, and report events on standard output, as lines of JSON
     #[arg(long, hide = true, conflicts_with = "backfill")]
     pub supervised: bool,
@@ -24,6 +27,7 @@ impl JobOptions {
     pub fn has_any(&self) -> bool {
         self.resume.is_some()
             || self.backfill.is_some()
+            || self.job.is_some()
             || self.supervised
             || crate::cluster::agent::request().is_some()
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, never};
 use flowgate_engine::{Catalog, Problem, Report, Settings, Status, Task};
 use flowgate_jobs::protocol::Event;
-use flowgate_jobs::{Attempt, Job, Launch, Leaf, Resolved};
+use flowgate_jobs::{Attempt, Given, Job, Launch, Leaf, Resolved, Survey};
 use flowgate_plugin_api::description::Role;
 
 use super::exec;
@@ -34,6 +34,12 @@ impl Workshop {
     pub fn share_memory(&mut self, job: &mut Job) {
         job.parallel = job.parallel.min((self.settings.memory / LEAST_MEMORY.0) as usize);
         self.settings.memory /= job.most_at_once() as u64;
+    }
+
+    pub fn survey<'a>(&self, job: &'a Job, given: &Given, only: Option<&str>) -> Survey<'a> {
+        let survey = job.survey(given, &self.catalog, only, flowgate_exchange::govern);
+        survey.warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        survey
     }
 
     pub fn work(&self, task: Task) -> child::Job {

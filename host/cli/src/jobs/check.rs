@@ -1,37 +1,45 @@
-//! `flowgate check` and `flowgate graph` on a job.
+//! `flowgate check` and `flowgate graph` on a job or an exchange.
 
 use chrono::Utc;
 use crossbeam_channel::never;
 use flowgate_engine::Problem;
-use flowgate_jobs::{Given, Job};
+use flowgate_exchange::{Exchange, Ledger};
+use flowgate_jobs::{FileKind, Given, Job, Survey};
 use flowgate_plugin_api::ErrorClass;
 
 use super::attempt::{self, Workshop};
-use super::survey::Survey;
 use crate::arguments::{Common, GraphFormat, Limits, TaskFile};
 use crate::child::{self, Goal};
+use crate::commands::exchange;
 use crate::diagram::{self, Picture};
 use crate::{FAILED, REFUSED, console, table};
 
 const TIMES_SHOWN: usize = 3;
 
 pub fn check(file: &TaskFile, common: &Common) -> Result<u8, Problem> {
-    let (job, mut problems) = super::load(file);
+    let (job, mut problems) = super::load(file, None);
     problems.extend(plan_steps(&job, &super::given(file, &job), common)?);
     if !problems.is_empty() {
         return Ok(refuse(&problems));
     }
-    console::print(describe(&job))?;
+    console::print(as_exchange(file).map_or_else(|| describe(&job), |(it, ledger)| exchange::list(&it, &ledger)))?;
     console::say(format!("{}: no mistakes found", job.name));
     Ok(0)
 }
 
 /// The graph needs neither parameters nor plug-ins.
 pub fn graph(file: &TaskFile, format: GraphFormat) -> Result<u8, Problem> {
-    match super::load(file) {
+    match super::load(file, None) {
+        _ if let Some((exchange, ledger)) = as_exchange(file) => {
+            console::print(diagram::draw(&Picture::of_exchange(&exchange, &ledger), format))
+        }
         (job, mistakes) if mistakes.is_empty() => console::print(diagram::draw(&Picture::of_job(&job), format)),
         (_, mistakes) => Ok(refuse(&mistakes)),
     }
+}
+
+fn as_exchange(file: &TaskFile) -> Option<(Exchange, Ledger)> {
+    (FileKind::of(&file.file)? == FileKind::Exchange).then(|| exchange::load(&file.file).ok())?
 }
 
 /// Prints the problems, and gives the exit status.
@@ -41,9 +49,10 @@ fn refuse(problems: &[Problem]) -> u8 {
 }
 
 fn plan_steps(job: &Job, given: &Given, common: &Common) -> Result<Vec<Problem>, Problem> {
-    let Survey { mistakes: mut problems, sound } =
-        Survey::new(job, given, &Workshop::new(job, &Limits::default(), common)?, None);
-    for (leaf, mut work, _) in sound {
+    let workshop = Workshop::new(job, &Limits::default(), common)?;
+    let Survey { mistakes: mut problems, sound, .. } = workshop.survey(job, given, None);
+    for (leaf, task, _) in sound {
+        let mut work = workshop.work(task);
         work.goal = Goal::Check;
         console::within_step(&leaf.path, || {
             let report = child::supervise_step(&work, never(), false, |_| {});

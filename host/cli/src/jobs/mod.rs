@@ -1,4 +1,4 @@
-//! `run`, `check` and `graph` on a job.
+//! `run`, `check` and `graph` on a job, and on the jobs of an exchange.
 
 mod arguments;
 mod attempt;
@@ -11,7 +11,6 @@ mod runner;
 mod show;
 mod state;
 mod summary;
-mod survey;
 
 pub use arguments::JobOptions;
 pub use check::{check, graph};
@@ -22,15 +21,23 @@ pub use inbox::Inbox;
 pub use run::{Call, run};
 
 use crate::arguments::TaskFile;
+use crate::commands::exchange;
 
 /// Whether the commands of this module are the ones for the file.
 pub fn takes(file: &TaskFile) -> bool {
-    FileKind::of(&file.file) == Some(FileKind::Job)
+    matches!(FileKind::of(&file.file), Some(FileKind::Job | FileKind::Exchange))
 }
 
 /// As much of the job as can be understood, and its mistakes. Any other file is taken as a job of one task.
-fn load(file: &TaskFile) -> (Job, Vec<Problem>) {
+fn load(file: &TaskFile, derived: Option<&str>) -> (Job, Vec<Problem>) {
     let (job, mut mistakes) = match FileKind::of(&file.file) {
+        Some(FileKind::Exchange) => match exchange::job(&file.file, derived) {
+            Ok(job) => (job, Vec::new()),
+            Err(mistakes) => (Job::new(derived.unwrap_or("exchange")), mistakes),
+        },
+        _ if derived.is_some() => {
+            (Job::new(""), vec![Problem::config("--job picks a job of an exchange.xml; leave it out")])
+        }
         Some(FileKind::Job) => Job::load_anyway(&file.file),
         _ => (Job::of_task(&file.file), Vec::new()),
     };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
-use flowgate_engine::{Problem, Status, secrets};
+use flowgate_engine::{Problem, Status};
 use flowgate_jobs::protocol::{Event, Request};
 use flowgate_jobs::{Flow, Given, Job, JobReport};
 
@@ -14,7 +14,6 @@ use super::pool::{self, Pool};
 use super::runner::{Clock, Runner};
 use super::show::Audience;
 use super::state::{self, State};
-use super::survey::Survey;
 use crate::arguments::{Common, RunOptions, TaskFile};
 use crate::cluster::agent;
 use crate::cluster::package::Packer;
@@ -45,12 +44,14 @@ struct Plan<'a> {
 
 pub fn run(call: &Call) -> Result<u8, Problem> {
     let audience = Audience::start(call.of_job.supervised);
-    let request = if call.of_job.supervised { inbox::read_request()? } else { agent::request().unwrap_or_default() };
+    let mut request =
+        if call.of_job.supervised { inbox::read_request()? } else { agent::request().unwrap_or_default() };
+    request.job = request.job.or(call.of_job.job.clone());
     let mut inbox = Inbox::open()?;
     if call.of_job.supervised {
         inbox.heed_supervisor();
     }
-    let (job, mistakes) = super::load(call.file);
+    let (job, mistakes) = super::load(call.file, request.job.as_deref());
     let name = job.name.clone();
     let mut outputs = Outputs::new(call.options);
     job.files().iter().try_for_each(|file| outputs.keep_off(file, "is a file of the job"))?;
@@ -108,7 +109,7 @@ fn plan<'a>(
         None if submitter().is_some() => {}
         None => workshop.share_memory(&mut job),
     }
-    let survey = Survey::new(&job, &given, &workshop, request.step.as_deref());
+    let survey = workshop.survey(&job, &given, request.step.as_deref());
     survey.sound.iter().try_for_each(|(_, _, graph)| outputs.keep_off_files_of(graph))?;
     let pool = submitter().map(|submitter| Pool {
         submitter,
@@ -118,7 +119,6 @@ fn plan<'a>(
     });
     mistakes.extend(survey.mistakes.into_iter().filter(|_| pool.is_none()));
     if !mistakes.is_empty() {
-        mistakes.iter_mut().for_each(|mistake| mistake.message = secrets::redact(&mistake.message));
         return Ok(Err(mistakes));
     }
     Ok(Ok(Plan { job, given, dates, earlier, only: request.step, workshop, state, pool }))

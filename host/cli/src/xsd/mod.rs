@@ -1,4 +1,4 @@
-//! `flowgate xsd`: an XML Schema for task and job files, from the same descriptions that check them.
+//! `flowgate xsd`: an XML Schema for task, job and exchange files, from the same descriptions that check them.
 //!
 //! XSD 1.0 cannot choose an element's type by an attribute, so there a role allows the options of all its components.
 
@@ -31,7 +31,10 @@ pub fn render(catalog: &Catalog, version: XsdVersion) -> String {
     let definitions = definitions
         .map(|(name, help, known)| element(name, help, [Options::of(Offer::all("", known)).complex_type(version, [])]));
     let schema = tag("element", &[("name", "schema"), ("type", options::SCHEMA_TYPE)], []);
-    let parts = [task(), jobs::job(version), phase(), schema].into_iter().chain(definitions).chain(nodes);
+    let parts = [task(), jobs::job(version), jobs::exchange(version), phase(), schema]
+        .into_iter()
+        .chain(definitions)
+        .chain(nodes);
     let parts = parts.chain([options::schema_type(version), values::substituted()]);
     let namespace = ("xmlns:xs", "http://www.w3.org/2001/XMLSchema");
     format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}", tag("schema", &[namespace], parts))

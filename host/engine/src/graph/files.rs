@@ -103,7 +103,8 @@ impl FileSet {
     }
 }
 
-fn resolve(path: &Path) -> PathBuf {
+/// The one spelling of a path, which need not exist.
+pub fn resolve(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     // The link /dev/fd/63 leads to a pipe that has no name.
     if is_device(path) {

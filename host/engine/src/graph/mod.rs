@@ -4,6 +4,7 @@ mod definitions;
 mod files;
 mod general;
 pub mod grammar;
+mod guard;
 mod nodes;
 mod options;
 mod ports;
@@ -11,13 +12,16 @@ mod wiring;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
 pub(crate) use files::FileSet;
+pub use files::resolve as resolve_path;
 use flowgate_plugin_api::description::{Description, Role};
 use flowgate_plugin_api::{Partition, Port, TaskPath};
 pub use general::general_options;
 pub(crate) use general::{General, RejectLimit};
+pub use guard::{Declared, Guard};
 pub(crate) use nodes::NODE_ATTRIBUTES;
 pub(crate) use ports::REJECTED;
 use serde_json::Value as Json;
@@ -27,6 +31,8 @@ use crate::{Catalog, CursorStore, Element, Place, Problem, Task, secrets};
 /// The nodes and queues of a task, as far as they could be understood.
 pub struct Graph {
     pub name: String,
+    /// The system that it says it acts for, and where it says so.
+    pub system: Option<(String, Option<Place>)>,
     /// In the order of the file.
     pub nodes: Vec<NodeSpec>,
     pub queues: Vec<QueueSpec>,
@@ -41,6 +47,7 @@ pub struct Graph {
     pub(crate) folder: PathBuf,
     /// What its stored state is named after: its file, or else its name.
     pub(crate) state_name: String,
+    pub(crate) guard: Option<Arc<dyn Guard>>,
 }
 
 pub struct NodeSpec {
@@ -85,6 +92,8 @@ impl Graph {
         let name = task.root.attribute("name").map(|name| &name.text);
         let mut graph = Self {
             name: name.map_or_else(String::new, |name| secrets::redact(name)),
+            system: task.root.attribute("system").map(|system| (system.text.trim().into(), system.place.clone())),
+            guard: task.guard.clone(),
             nodes,
             queues: Vec::new(),
             order: Vec::new(),
@@ -106,6 +115,7 @@ impl Graph {
         if graph.nodes.is_empty() && checker.mistakes.is_empty() {
             checker.mistake(&task.root.place, "the task has no nodes; add a <reader> and a <writer>");
         }
+        checker.mistakes.extend(task.guard.iter().flat_map(|guard| guard.judge(&graph, &[])));
         graph.schemas = checker.schemas.into_iter().filter_map(|(id, schema)| Some((id, schema?))).collect();
         // A mistake may quote a secret that only a later option revealed as one.
         for mut mistake in checker.mistakes {
@@ -150,7 +160,7 @@ impl NodeSpec {
     }
 
     /// A mistake in this node, placed at an option such as `path`, or at the node itself for an empty one.
-    pub(crate) fn mistake(&self, option: &str, message: impl std::fmt::Display) -> Problem {
+    pub fn mistake(&self, option: &str, message: impl std::fmt::Display) -> Problem {
         Problem::config(message).at(self.element.locate(option).0).of_node(&self.id)
     }
 }

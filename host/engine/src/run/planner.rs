@@ -12,6 +12,7 @@ use super::node::{Step, pruned};
 use super::partition;
 use super::shared::Shared;
 use crate::Problem;
+use crate::graph::Declared;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -36,7 +37,9 @@ pub(super) fn plan_all(crew: &mut Crew, purpose: Purpose) {
     }
     let mut mistakes = shared.graph.mistakes.clone();
     mistakes.extend(nodes.iter().flat_map(|&node| check_targets(&shared, node)));
-    plan(crew, &nodes, mistakes);
+    // What a guard has refused must not even connect.
+    let is_refused = shared.graph.guard.iter().any(|guard| !guard.judge(&shared.graph, &[]).is_empty());
+    plan(crew, if is_refused { &[] } else { &nodes }, mistakes);
 }
 
 /// Plans the nodes that had to wait for their phase.
@@ -95,11 +98,23 @@ fn plan(crew: &mut Crew, nodes: &[usize], mut problems: Vec<Problem>) {
         }
     }
     problems.extend(partition::check(&shared));
+    consult_guard(&shared, &mut problems);
     if !problems.is_empty() {
         problems.sort_by(|one, other| one.place.cmp(&other.place));
         problems.dedup();
         shared.fail(problems);
     }
+}
+
+fn consult_guard(shared: &Shared, problems: &mut Vec<Problem>) {
+    let Some(guard) = &shared.graph.guard else { return };
+    let declared = shared.nodes.iter().map(|node| {
+        let facts = node.facts();
+        Declared { is_planned: facts.is_planned, reads: facts.reads.clone(), writes: facts.writes.clone() }
+    });
+    let mut refusals = guard.judge(&shared.graph, &declared.collect::<Vec<_>>());
+    refusals.retain(|refusal| !problems.contains(refusal));
+    problems.append(&mut refusals);
 }
 
 fn check_assertion(shared: &Shared, queue: usize) -> Option<Problem> {

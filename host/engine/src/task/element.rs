@@ -53,8 +53,13 @@ impl Element {
 
     /// Sets an attribute, replacing any earlier value.
     #[must_use]
-    pub fn set(mut self, name: &str, value: impl ToString) -> Self {
-        let value = Value { text: value.to_string(), ..Value::default() };
+    pub fn set(self, name: &str, value: impl ToString) -> Self {
+        self.set_value(name, Value { text: value.to_string(), ..Value::default() })
+    }
+
+    /// Like [`set`](Self::set), for a value from another file.
+    #[must_use]
+    pub fn set_value(mut self, name: &str, value: Value) -> Self {
         match self.attributes.iter_mut().find(|(known, _)| known == name) {
             Some((_, old)) => *old = value,
             None => self.attributes.push((name.into(), value)),
@@ -73,6 +78,15 @@ impl Element {
     #[must_use]
     pub fn with_text(mut self, text: &str) -> Self {
         self.text.text = text.into();
+        self
+    }
+
+    /// Gives it and all that it holds one place, to which its mistakes then point.
+    #[must_use]
+    pub fn placed(mut self, place: &Option<Place>) -> Self {
+        self.place.clone_from(place);
+        self.attributes.iter_mut().for_each(|(_, value)| value.place.clone_from(place));
+        self.children = self.children.into_iter().map(|child| child.placed(place)).collect();
         self
     }
 
@@ -102,6 +116,11 @@ impl Element {
 
     pub fn text(&self) -> &str {
         &self.text.text
+    }
+
+    /// The text of an option, whether given as an attribute or as a child.
+    pub fn get<'a>(&'a self, option: &'a str) -> Option<&'a str> {
+        self.option(option).map(Value::text)
     }
 
     pub fn children(&self) -> &[Self] {

@@ -9,6 +9,7 @@ mod xml;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 pub use element::Element;
@@ -19,6 +20,7 @@ pub use value::Value;
 pub(crate) use xml::read_file;
 
 use crate::Problem;
+use crate::graph::Guard;
 
 /// What a task file leaves to whoever runs it.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +50,10 @@ pub struct Task {
     pub(crate) mistakes: Vec<Problem>,
     pub(crate) warnings: Vec<String>,
     pub(crate) usage: Usage,
+    job_folder: Option<PathBuf>,
+    /// Whoever receives the task in another process must put it under its guard again.
+    #[serde(skip)]
+    pub(crate) guard: Option<Arc<dyn Guard>>,
 }
 
 /// What came of the substitutions in a task.
@@ -100,6 +106,38 @@ impl Task {
         self.root.to_xml()
     }
 
+    /// Has `guard` judge what it reads and writes.
+    #[must_use]
+    pub fn guarded(self, guard: Arc<dyn Guard>) -> Self {
+        Self { guard: Some(guard), ..self }
+    }
+
+    /// Adds mistakes that were found outside it, to be reported with its own.
+    #[must_use]
+    pub fn with_mistakes(mut self, mistakes: Vec<Problem>) -> Self {
+        self.mistakes.extend(mistakes);
+        self
+    }
+
+    /// Notes the folder of the outermost job that runs it.
+    #[must_use]
+    pub fn in_job(self, folder: &Path) -> Self {
+        Self { job_folder: Some(folder.into()), ..self }
+    }
+
+    pub fn job_folder(&self) -> Option<&Path> {
+        self.job_folder.as_deref()
+    }
+
+    pub fn root(&self) -> &Element {
+        &self.root
+    }
+
+    /// The file that it was loaded from, or stands for.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.file_name.as_ref().map(|name| self.folder.join(name))
+    }
+
     /// Where its relative paths start.
     pub fn folder(&self) -> &Path {
         &self.folder
@@ -110,7 +148,7 @@ impl Task {
     }
 
     fn from_root(root: Element, folder: PathBuf) -> Self {
-        let (file_name, partition, params, secrets, mistakes, warnings, usage) = Default::default();
-        Self { root, folder, file_name, partition, params, secrets, mistakes, warnings, usage }
+        let (file_name, partition, params, secrets, mistakes, warnings, usage, job_folder, guard) = Default::default();
+        Self { root, folder, file_name, partition, params, secrets, mistakes, warnings, usage, job_folder, guard }
     }
 }

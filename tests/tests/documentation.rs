@@ -105,6 +105,38 @@ fn the_college_exchange_needs_no_set_up() {
 }
 
 #[test]
+fn the_manual_shows_the_nightly_job_which_runs() {
+    let sandbox = example("nightly");
+    assert!(document("docs/jobs.md").contains(&sandbox.read("job.xml")));
+    sandbox.flowgate(&["run", "job.xml", "--date", "2026-12-24"]).succeeds();
+    assert_eq!(sandbox.read("out/grades-20261224.csv"), sandbox.read("grades-2026-1.csv"));
+    sandbox.write("staff.csv", "id,name\n012,王建华\n");
+    sandbox.flowgate(&["run", "job.xml", "--date", "2026-12-25"]).exits(1, &["step `grades` failed"]);
+    assert_eq!(sandbox.read("out/alerts.csv"), "day,message\n2026-12-25,The nightly job failed\n");
+}
+
+#[test]
+fn the_campus_is_prepared_and_only_its_canteen_fails() {
+    let sandbox = example("campus");
+    let template = sandbox.command(&[]);
+    let mut prepare = Command::new("sh");
+    prepare.arg("prepare.sh").arg(template.get_program()).arg("demo").current_dir(sandbox.path(""));
+    prepare.envs(template.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    sandbox.outcome(prepare.output().unwrap()).succeeds();
+
+    sandbox.flowgate(&["run", "demo/campus-life.xml"]).succeeds();
+    assert_eq!(
+        sandbox.flowgate(&["run", "demo/exchange.xml"]).succeeds().counts("sync-staff/to-library/write")[0],
+        800
+    );
+    let transcripts = sandbox.flowgate(&["run", "demo/transcripts.xml", "-p", "rate=1000000"]).succeeds();
+    assert_eq!(transcripts.counts("compile/all")[0], 12_000);
+    sandbox.flowgate(&["run", "demo/canteen.xml"]).exits(1, &["bad row 3"]);
+    sandbox.write("demo/inbox/meals.csv", sandbox.read("demo/inbox/meals.csv").replace("zdarma", "0,00"));
+    assert_eq!(sandbox.flowgate(&["run", "demo/canteen.xml", "--resume"]).succeeds().counts("charges/cards")[0], 6);
+}
+
+#[test]
 fn every_component_has_an_example_that_prints_what_it_says() {
     let listing: Value =
         serde_json::from_str(&Sandbox::new(ALL).flowgate(&["plugins", "--json"]).succeeds().stdout).unwrap();

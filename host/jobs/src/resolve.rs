@@ -65,7 +65,7 @@ impl Job {
     }
 
     /// Like [`resolve`](Self::resolve), for finding the mistakes of the steps too.
-    pub(crate) fn resolve_despite_mistakes(&self, given: &Given) -> (Resolved<'_>, Vec<Problem>) {
+    pub fn resolve_despite_mistakes(&self, given: &Given) -> (Resolved<'_>, Vec<Problem>) {
         let mut prepared = Prepared::default();
         (self.resolve_anyway(given, &mut prepared), prepared.mistakes)
     }

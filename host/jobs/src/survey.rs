@@ -12,8 +12,8 @@ use crate::{Given, Job, Launch, Leaf, Prepared};
 pub struct Survey<'a> {
     pub mistakes: Vec<Problem>,
     pub warnings: Vec<String>,
-    /// The tasks that show no mistake.
-    pub sound: Vec<(Leaf<'a>, Task, Graph)>,
+    /// The tasks that could be read, with or without mistakes.
+    pub tasks: Vec<(Leaf<'a>, Task, Graph)>,
 }
 
 impl Job {
@@ -28,7 +28,7 @@ impl Job {
                 let task = govern(*task);
                 let graph = Graph::new(&task, catalog);
                 mistakes.extend(graph.mistakes.iter().cloned());
-                survey.sound.extend(mistakes.is_empty().then(|| (leaf.clone(), task, graph)));
+                survey.tasks.push((leaf.clone(), task, graph));
             }
             // An earlier step may write the file of a `${file:...}`. Then the step is checked when its turn comes.
             let is_too_early = only.is_none() && leaf.follows_others && usage.lacks_file;

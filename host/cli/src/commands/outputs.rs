@@ -14,35 +14,47 @@ const REPORT: &str = "--report";
 const LOG_FILE: &str = "--log-file";
 
 pub struct Outputs<'a> {
-    options: &'a RunOptions,
+    log_path: Option<&'a Path>,
+    report_path: Option<&'a Path>,
+    clash: Option<Problem>,
     report: Option<File>,
 }
 
 impl<'a> Outputs<'a> {
     pub fn new(options: &'a RunOptions) -> Self {
-        Self { options, report: None }
+        Self {
+            log_path: options.log_file.as_deref(),
+            report_path: options.report.as_deref(),
+            clash: None,
+            report: None,
+        }
     }
 
-    /// Fails if either is `file`, which `role` describes.
-    pub fn keep_off(&self, file: &Path, role: &str) -> Result<(), Problem> {
-        let is_it = |path: &Path| path.canonicalize().is_ok_and(|path| file.canonicalize().is_ok_and(|it| it == path));
-        self.refuse(|path| is_it(path).then(|| role.into()))
+    /// Has [`open`](Self::open) fail if either is `file`, which `role` describes.
+    pub fn keep_off(&mut self, file: &Path, role: &str) {
+        self.note_clash(|path| is_same(path, file).then(|| role.into()));
     }
 
-    /// Fails if a node reads or writes either.
-    pub fn keep_off_files_of(&self, graph: &Graph) -> Result<(), Problem> {
-        self.refuse(|path| graph.user_of(path).map(|node| format!("is read or written by `{}`", node.id)))
+    /// The same for a file that a node reads or writes.
+    pub fn keep_off_files_of(&mut self, graph: &Graph) {
+        self.note_clash(|path| graph.user_of(path).map(|node| format!("is read or written by `{}`", node.id)));
+    }
+
+    /// Writes no report if it would replace `file`.
+    pub fn spare(&mut self, file: &Path) {
+        self.report_path = self.report_path.filter(|path| !is_same(path, file));
     }
 
     pub fn open(&mut self) -> Result<(), Problem> {
-        if let Some(path) = &self.options.log_file {
+        self.clash.take().map_or(Ok(()), Err)?;
+        if let Some(path) = self.log_path {
             console::copy_to(append_to(LOG_FILE, path)?);
         }
-        let Some(path) = &self.options.report else { return Ok(()) };
+        let Some(path) = self.report_path else { return Ok(()) };
         let file = self.report.insert(append_to(REPORT, path)?);
         // Emptied now, so that a killed run does not leave an earlier run's success standing.
         if file.metadata().is_ok_and(|metadata| metadata.is_file())
-            && !["/dev/stdout", "/dev/stderr"].map(Path::new).contains(&path.as_path())
+            && !["/dev/stdout", "/dev/stderr"].map(Path::new).contains(&path)
         {
             file.set_len(0)
                 .map_err(|error| Problem::io(format!("{REPORT}: cannot write {}", path.display()), &error))?;
@@ -59,14 +71,17 @@ impl<'a> Outputs<'a> {
         }
     }
 
-    fn refuse(&self, clash: impl Fn(&Path) -> Option<String>) -> Result<(), Problem> {
-        for (flag, path) in [(LOG_FILE, &self.options.log_file), (REPORT, &self.options.report)] {
-            if let Some((path, clash)) = path.as_ref().and_then(|path| Some((path.display(), clash(path)?))) {
-                return Err(Problem::config(format!("{flag}: {path} {clash}; choose another file")));
+    fn note_clash(&mut self, clash: impl Fn(&Path) -> Option<String>) {
+        for (flag, path) in [(LOG_FILE, self.log_path), (REPORT, self.report_path)] {
+            if let Some((path, clash)) = path.and_then(|path| Some((path.display(), clash(path)?))) {
+                self.clash.get_or_insert(Problem::config(format!("{flag}: {path} {clash}; choose another file")));
             }
         }
-        Ok(())
     }
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 fn append_to(flag: &str, path: &Path) -> Result<File, Problem> {

@@ -22,8 +22,8 @@ pub fn run(
 ) -> Result<u8, Problem> {
     let graph = job.as_ref().ok().map(Job::graph);
     let mut outputs = Outputs::new(options);
-    file.iter().try_for_each(|file| outputs.keep_off(&file.file, "is the task itself"))?;
-    graph.iter().try_for_each(|graph| outputs.keep_off_files_of(graph))?;
+    file.iter().for_each(|file| outputs.keep_off(&file.file, "is the task itself"));
+    graph.iter().for_each(|graph| outputs.keep_off_files_of(graph));
     outputs.open()?;
 
     let outcome = match job {

@@ -50,8 +50,8 @@ fn refuse(problems: &[Problem]) -> u8 {
 
 fn plan_steps(job: &Job, given: &Given, common: &Common) -> Result<Vec<Problem>, Problem> {
     let workshop = Workshop::new(job, &Limits::default(), common)?;
-    let Survey { mistakes: mut problems, sound, .. } = workshop.survey(job, given, None);
-    for (leaf, task, _) in sound {
+    let Survey { mistakes: mut problems, tasks, .. } = workshop.survey(job, given, None);
+    for (leaf, task, _) in tasks.into_iter().filter(|(_, _, graph)| graph.mistakes.is_empty()) {
         let mut work = workshop.work(task);
         work.goal = Goal::Check;
         console::within_step(&leaf.path, || {

@@ -54,9 +54,15 @@ pub fn run(call: &Call) -> Result<u8, Problem> {
     let (job, mistakes) = super::load(call.file, request.job.as_deref());
     let name = job.name.clone();
     let mut outputs = Outputs::new(call.options);
-    job.files().iter().try_for_each(|file| outputs.keep_off(file, "is a file of the job"))?;
-    let plan = plan(job, mistakes, request, call, &outputs)?;
-    outputs.open()?;
+    let files = job.files().into_iter().chain([call.file.file.clone()]);
+    files.for_each(|file| outputs.keep_off(&file, "is a file of the job"));
+    let mut plan = plan(job, mistakes, request, call, &mut outputs);
+    if let (Err(_), Some(Some(earlier))) = (&plan, &call.of_job.resume) {
+        outputs.spare(earlier);
+    }
+    if let Err(problem) = outputs.open() {
+        plan = Err([vec![problem], plan.err().unwrap_or_default()].concat());
+    }
     let report = match plan {
         Ok(plan) if plan.only.is_none() && agent::briefing().is_some() => {
             Flow::new(&Job::new(&name), Utc::now()).report()
@@ -73,34 +79,33 @@ pub fn run(call: &Call) -> Result<u8, Problem> {
     Ok(status)
 }
 
-/// The outer error means that not even the report may be written.
 fn plan<'a>(
     mut job: Job,
     mut mistakes: Vec<Problem>,
     request: Request,
     call: &Call<'a>,
-    outputs: &Outputs,
-) -> Result<Result<Plan<'a>, Vec<Problem>>, Problem> {
+    outputs: &mut Outputs,
+) -> Result<Plan<'a>, Vec<Problem>> {
     let mut state = State::of(&job, request.job.as_deref(), call.state_dir);
     let earlier = match &call.of_job.resume {
-        Some(Some(path)) => Some(state::read_report(path)?),
-        Some(None) => Some(state.last_report()?),
-        None => request.resume,
+        Some(Some(path)) => state::read_report(path).map(Some),
+        Some(None) => state.last_report().map(Some),
+        None => Ok(request.resume),
     };
+    let earlier = earlier.map_err(|problem| mistakes.push(problem)).unwrap_or_default();
     let mut given = super::given(call.file, &job);
     given.params.extend(request.params);
     (given.untrusted, given.date) = (request.untrusted, request.date.unwrap_or(given.date));
     if let Some(earlier) = &earlier {
         let has_date = call.file.date.is_some() || request.date.is_some();
         given.date = earlier.date.filter(|_| !has_date).unwrap_or(given.date);
-        let recalled = recall(earlier, &job, &mut given);
-        // The report to write may be the one to resume from, which must then stay as it is.
-        if call.of_job.supervised { mistakes.extend(recalled.err()) } else { recalled? }
+        mistakes.extend(recall(earlier, &job, &mut given).err());
     }
-    let dates = call.of_job.backfill.map_or(Ok(vec![given.date]), |(from, to)| job.backfill(from, to))?;
+    let range = call.of_job.backfill.and_then(|(from, to)| job.backfill(from, to).map_err(|it| mistakes.push(it)).ok());
+    let dates = range.unwrap_or(vec![given.date]);
     given.date = dates[0];
 
-    let mut workshop = Workshop::new(&job, &call.options.limits, call.common)?;
+    let mut workshop = Workshop::new(&job, &call.options.limits, call.common).map_err(|problem| vec![problem])?;
     (workshop.settings.dry_run, workshop.settings.state_dir) = (call.options.dry_run, call.state_dir.map(Into::into));
     job.timeout = job.timeout.into_iter().chain(workshop.settings.timeout.take()).min();
     match &request.step {
@@ -110,7 +115,7 @@ fn plan<'a>(
         None => workshop.share_memory(&mut job),
     }
     let survey = workshop.survey(&job, &given, request.step.as_deref());
-    survey.sound.iter().try_for_each(|(_, _, graph)| outputs.keep_off_files_of(graph))?;
+    survey.tasks.iter().for_each(|(_, _, graph)| outputs.keep_off_files_of(graph));
     let pool = submitter().map(|submitter| Pool {
         submitter,
         packer: Packer { file: call.file, options: call.options, common: call.common },
@@ -119,9 +124,9 @@ fn plan<'a>(
     });
     mistakes.extend(survey.mistakes.into_iter().filter(|_| pool.is_none()));
     if !mistakes.is_empty() {
-        return Ok(Err(mistakes));
+        return Err(mistakes);
     }
-    Ok(Ok(Plan { job, given, dates, earlier, only: request.step, workshop, state, pool }))
+    Ok(Plan { job, given, dates, earlier, only: request.step, workshop, state, pool })
 }
 
 /// Adds the parameters of the run that is resumed.

@@ -48,6 +48,10 @@ impl Fingerprints {
             encoded.push(is_null.into());
             match values {
                 _ if is_null => {}
+                // A copy of a known size needs no call.
+                Values::Fixed { bytes, width: 4 } => encoded.extend_from_slice(&bytes.as_chunks::<4>().0[row]),
+                Values::Fixed { bytes, width: 8 } => encoded.extend_from_slice(&bytes.as_chunks::<8>().0[row]),
+                Values::Fixed { bytes, width: 16 } => encoded.extend_from_slice(&bytes.as_chunks::<16>().0[row]),
                 Values::Fixed { bytes, width } => encoded.extend_from_slice(&bytes[row * width..][..*width]),
                 Values::Bits(bits) => encoded.push(bits.value(row).into()),
                 Values::Varying { values, is_padded } => {

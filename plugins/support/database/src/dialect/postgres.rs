@@ -100,6 +100,8 @@ impl Dialect for Postgres {
         vec![
             format!("CREATE INDEX ON {} ({ROW})", stage.name),
             format!("ANALYZE {} ({ROW}, {ACTION}{keys})", stage.name),
+            // The default is for spinning disks, and has a large table scanned whole to change a few of its rows.
+            "SET LOCAL random_page_cost = 1.1".into(),
         ]
     }
 

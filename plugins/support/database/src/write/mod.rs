@@ -1,5 +1,6 @@
 //! The writer.
 
+mod ahead;
 mod apply;
 mod bisect;
 mod changes;

@@ -4,6 +4,7 @@
 use flowgate_plugin_api::{BadRow, Error, Result, log};
 
 use super::Job;
+use super::ahead::read_during;
 use super::apply::{Refused, apply_unordered, log_samples, retry};
 use super::input::Input;
 use super::snapshot::{Snapshot, repeated_key};
@@ -16,13 +17,13 @@ pub(super) const DUPLICATE_KEY: &str =
     "duplicate key: another row of the input has a key that the database finds equal";
 
 pub(super) fn run(job: &Job) -> Result<Tally> {
-    let target = job.target;
-    let mut snapshot = Snapshot::take(job)?;
+    let (target, mut input) = (job.target, Input::new(job));
+    let (mut snapshot, ahead, _claim) = read_during(job.node, &mut input, || Snapshot::take(job))?;
     if !snapshot.is_whole() {
         log::info!("the table's hashes do not fit in memory, so the database compares more rows; `--memory` can help");
     }
-    let (mut input, mut changed) = (Input::new(job), Stage::create(job, target.columns.len())?);
-    while let Some(mut chunk) = input.next()? {
+    let (mut ahead, mut changed) = (ahead.into_iter(), Stage::create(job, target.columns.len())?);
+    while let Some(mut chunk) = ahead.next().map_or_else(|| input.next(), |chunk| Ok(Some(chunk)))? {
         snapshot.compare(&mut chunk);
         changed.add(&mut input, chunk)?;
     }

@@ -23,10 +23,10 @@ BUILD_FIRST = $(if $(filter no,$(BUILD)),,$(PROFILE))
 # All that can be bundled without compiling DataFusion a second time.
 BUNDLED_BUT_SQL = $(shell sed -n '/^bundled-sql /d; s|^\(bundled-[a-z]*\) =.*|--features flowgate/\1|p' host/cli/Cargo.toml)
 
-.PHONY: release debug install dist demo requirements test test-console bench lint docs clean
+.PHONY: release debug install dist demo requirements test test-console bench fuzz lint docs clean
 
 release:
-	$(CARGO) build --locked --release $(OTHERS) --exclude flowgate-tests --exclude flowgate-faulty
+	$(CARGO) build --locked --release $(OTHERS) --exclude flowgate-tests --exclude flowgate-faulty --exclude flowgate-fuzz
 	$(CARGO) build --locked --release $(SQL)
 
 debug:
@@ -67,12 +67,22 @@ test-console: $(CONSOLE)/node_modules
 bench: release
 	python3 -m venv target/bench-tools
 	target/bench-tools/bin/pip install --quiet --requirement tests/bench/requirements.txt
-	target/bench-tools/bin/python tests/bench/bench.py --flowgate $(CURDIR)/target/release/flowgate $(BENCH)
+	$(CARGO) build --locked --release --package flowgate --features bundled-text --target-dir target/bundled
+	target/bench-tools/bin/python tests/bench/bench.py --flowgate $(abspath $(TARGET))/release/flowgate \
+		--bundled $(CURDIR)/target/bundled/release/flowgate $(BENCH)
+
+# Needs cargo-fuzz and a nightly toolchain.
+FUZZ_SECONDS ?= 300
+fuzz:
+	for parser in csv json values; do \
+		$(CARGO) +nightly fuzz run --fuzz-dir tests/fuzz --features libfuzzer $$parser -- \
+			-dict=tests/fuzz/words.dict -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
 
 lint: $(CONSOLE)/node_modules
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked $(OTHERS) --all-targets -- -D warnings
-	$(CARGO) clippy --locked $(OTHERS) --bins $(BUNDLED_BUT_SQL) -- -D warnings
+	$(CARGO) clippy --locked $(OTHERS) --bins $(BUNDLED_BUT_SQL) --features flowgate-fuzz/libfuzzer -- -D warnings
 	$(CARGO) clippy --locked $(SQL) --all-targets -- -D warnings
 	$(CC) -std=c11 -D_DEFAULT_SOURCE -Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iplugin-api/include tests/faulty/c/*.c
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --locked --no-deps --package flowgate-plugin-api

@@ -16,7 +16,10 @@ import databases
 import files
 from workload import Place, Timing, Tool, Workload, compare
 
-NAMES = [*files.PEERS, *databases.NAMES, "chain", "loaded"]
+CLOSE_RACES = ["chain", "loaded"]
+CLOSE_RACE_FACTOR = 5
+"""Flowgate against itself differs by less than runs do, so those get this many times the runs."""
+NAMES = [*files.PEERS, *databases.NAMES, *CLOSE_RACES]
 GROWING = ["copy", "parquet", "filter", "join", "sort", "sort-spill"]
 
 
@@ -65,7 +68,8 @@ def beside_peers(options: argparse.Namespace, place: Place) -> None:
         if isinstance(workload, str):
             print(f"| `{name}` | | not run without {workload} | |")
             continue
-        timings, has_size = compare(workload, options.runs), name == "parquet"
+        runs = options.runs * (CLOSE_RACE_FACTOR if name in CLOSE_RACES else 1)
+        timings, has_size = compare(workload, runs), name == "parquet"
         ours = timings.pop("flowgate")
         ratios[name] = ours.seconds / min(timing.seconds for timing in timings.values())
         peers = "; ".join(f"{peer} {cell(timing, has_size)}" for peer, timing in timings.items())

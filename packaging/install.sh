@@ -55,6 +55,9 @@ mkdir -p "$prefix/bin" "$prefix/lib/flowgate" "$prefix/include" "$prefix/share/m
 for plugin; do install_binary "$(library_of "$plugin")" "$prefix/lib/flowgate" 644; done
 install_binary flowgate "$prefix/bin" 755
 install -m 644 "$checkout"/plugin-api/include/*.h "$prefix/include"
+mkdir -p "$prefix/lib/systemd/system" "$prefix/lib/sysusers.d"
+install -m 644 "$checkout/packaging/flowgate.service" "$prefix/lib/systemd/system"
+install -m 644 "$checkout/packaging/flowgate.sysusers" "$prefix/lib/sysusers.d/flowgate.conf"
 install_sources "$prefix/share/flowgate"
 "$build/flowgate" internal-man "$prefix/share/man/man1"
 install_completions bash bash-completion/completions flowgate

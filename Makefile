@@ -23,7 +23,7 @@ BUILD_FIRST = $(if $(filter no,$(BUILD)),,$(PROFILE))
 # All that can be bundled without compiling DataFusion a second time.
 BUNDLED_BUT_SQL = $(shell sed -n '/^bundled-sql /d; s|^\(bundled-[a-z]*\) =.*|--features flowgate/\1|p' host/cli/Cargo.toml)
 
-.PHONY: release debug install dist demo requirements test test-console bench fuzz lint docs clean
+.PHONY: release debug install dist demo serve-demo requirements test test-console bench fuzz lint docs clean
 
 release:
 	$(CARGO) build --locked --release $(OTHERS) --exclude flowgate-tests --exclude flowgate-faulty --exclude flowgate-fuzz
@@ -43,6 +43,13 @@ demo:
 	$(CARGO) build --locked --package flowgate --package flowgate-text
 	$(TARGET)/debug/flowgate run task-configs/employees/task.xml
 	@echo; cat task-configs/employees/out/employees.txt
+
+# A fresh copy each time, so that the server prints a link with a token. SERVE holds its flags.
+serve-demo:
+	$(CARGO) build --locked $(addprefix --package flowgate-,flow relational sqlite text) --package flowgate
+	rm -rf $(TARGET)/serve-demo
+	task-configs/campus/prepare.sh $(TARGET)/debug/flowgate $(TARGET)/serve-demo
+	$(TARGET)/debug/flowgate serve $(TARGET)/serve-demo $(SERVE)
 
 # A target of its own, since what it installs decides whether `odbc` is built.
 requirements:

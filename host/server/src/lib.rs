@@ -7,7 +7,6 @@ mod error;
 mod folder;
 mod history;
 mod options;
-mod precheck;
 mod process;
 mod scheduler;
 mod server;

@@ -24,6 +24,9 @@ pub struct Options {
     /// How many runs may go at once; the others wait
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=100))]
     pub max_runs: u16,
+    /// Send the runs to this pool of agents, through flowgate-cluster
+    #[arg(long, value_name = "NAME")]
+    pub pool: Option<String>,
     #[command(flatten)]
     pub retention: Retention,
     /// The flags that every run gets, which the command has checked.

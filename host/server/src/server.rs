@@ -45,7 +45,7 @@ impl Server {
         plugins: Plugins,
     ) -> Result<Self, Problem> {
         (plugins.find)()?;
-        let folder = Folder::new(root);
+        let folder = Folder::new(root, options.pool.is_none());
         folder.refresh(&plugins);
         let scheduler = Scheduler::recover(&history, &folder.contents(), options.max_runs.into(), Moment::now())?;
         Ok(Self {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use flowgate_engine::secrets;
+use flowgate_exchange::{Exchange, FILE_NAME, Ledger};
 use flowgate_jobs::Job;
 use listing::Listing;
 use parking_lot::{Mutex, RwLock};
@@ -21,7 +22,9 @@ use crate::error::{Error, Result};
 const RETRY_BROKEN: Duration = Duration::from_secs(30);
 
 pub struct Folder {
-    pub root: PathBuf,
+    root: PathBuf,
+    /// Not if they run on other machines, which have their own plug-ins and variables.
+    checks_tasks: bool,
     contents: RwLock<Arc<Contents>>,
     last_read: Mutex<Option<(Listing, Instant)>>,
 }
@@ -30,7 +33,13 @@ pub struct Folder {
 pub struct Contents {
     pub jobs: BTreeMap<String, Arc<Entry>>,
     pub broken_files: Vec<BrokenFile>,
-    pub exchange: Option<()>,
+    /// Those of `exchange.xml` if there is one, or what is wrong with them.
+    pub rules: Option<Result<Rules, String>>,
+}
+
+pub struct Rules {
+    pub exchange: Exchange,
+    pub ledger: Ledger,
 }
 
 pub struct Entry {
@@ -53,8 +62,8 @@ pub struct BrokenFile {
 }
 
 impl Folder {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, contents: Default::default(), last_read: Default::default() }
+    pub fn new(root: PathBuf, checks_tasks: bool) -> Self {
+        Self { root, checks_tasks, contents: Default::default(), last_read: Default::default() }
     }
 
     pub fn contents(&self) -> Arc<Contents> {
@@ -64,12 +73,13 @@ impl Folder {
     /// Reads the files again if any has changed.
     pub fn refresh(&self, plugins: &Plugins) {
         let (mut last_read, earlier) = (self.last_read.lock(), self.contents());
-        let listing = Listing::of(&self.root, earlier.jobs.values().flat_map(|entry| entry.job.files()));
+        let ledger = Exchange::ledger_beside(&self.root.join(FILE_NAME));
+        let listing = Listing::of(&self.root, earlier.jobs.values().flat_map(|entry| entry.job.files()).chain([ledger]));
         let has_broken_job = earlier.jobs.values().any(|entry| !entry.problems.is_empty());
         let is_current =
             |(known, at): &(Listing, Instant)| *known == listing && !(has_broken_job && at.elapsed() > RETRY_BROKEN);
         if !last_read.as_ref().is_some_and(is_current) {
-            let contents = reading::read(&self.root, &listing, &earlier, (plugins.find)().ok().as_ref());
+            let contents = reading::read(&self.root, &listing, &earlier, (plugins.find)().ok().filter(|_| self.checks_tasks).as_ref());
             contents.log_news_since(&earlier);
             *self.contents.write() = contents.into();
             *last_read = Some((listing, Instant::now()));
@@ -87,6 +97,11 @@ impl Contents {
             entry if entry.is_runnable => Ok(entry),
             entry => Err(Error::conflict(format!("`{name}` is broken: {}", entry.problems.join("\n")))),
         }
+    }
+
+    pub fn rules(&self) -> Result<&Rules> {
+        let rules = self.rules.as_ref().ok_or_else(|| Error::not_found("the folder has no exchange.xml"))?;
+        rules.as_ref().map_err(|problems| Error::conflict(format!("the exchange rules are broken: {problems}")))
     }
 
     fn log_news_since(&self, earlier: &Self) {

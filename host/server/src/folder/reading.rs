@@ -6,18 +6,19 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use chrono::Utc;
 use flowgate_engine::{Catalog, Element, Problem, secrets};
+use flowgate_exchange::{Exchange, FILE_NAME, govern};
 use flowgate_jobs::{FileKind, Given, Job, Param};
 use flowgate_platform::real_path;
 
 use super::listing::Listing;
-use super::{BrokenFile, Contents, Entry, holds_secret};
+use super::{BrokenFile, Contents, Entry, Rules, holds_secret};
 
 const MOST_PROBLEMS: usize = 20;
 
 pub fn read(root: &Path, listing: &Listing, earlier: &Contents, catalog: Option<&Catalog>) -> Contents {
     let written = earlier.jobs.values().filter(|entry| !entry.is_derived);
     let earlier_jobs = written.map(|entry| (entry.job.file.as_path(), &entry.job)).collect();
-    let mut reader = Reader { root, catalog, earlier_jobs, entries: Vec::new(), contents: Contents::default() };
+    let mut reader = Reader { root, catalog, earlier, earlier_jobs, entries: Vec::new(), contents: Contents::default() };
     listing.xml_files().for_each(|path| secrets::apart(|| reader.file(path)));
 
     // A copy of a job's file does not take the name from the original.
@@ -32,6 +33,7 @@ pub fn read(root: &Path, listing: &Listing, earlier: &Contents, catalog: Option<
 struct Reader<'a> {
     root: &'a Path,
     catalog: Option<&'a Catalog>,
+    earlier: &'a Contents,
     earlier_jobs: HashMap<&'a Path, &'a Job>,
     entries: Vec<Entry>,
     contents: Contents,
@@ -43,7 +45,11 @@ impl Reader<'_> {
             _ if path.to_str().is_none() => self.broken(path, &[Problem::config("its name is not UTF-8; rename it")]),
             Some(_) if !self.is_inside(path) => self.broken(path, &[outside(path)]),
             Some(FileKind::Job) => self.job(path),
-            Some(FileKind::Exchange) => {}
+            _ if self.relative(path) == Path::new(FILE_NAME) => self.exchange(path),
+            Some(FileKind::Exchange) => {
+                let message = format!("the server takes exchange rules only from {FILE_NAME} at the top of its folder");
+                self.broken(path, &[Problem::config(message)]);
+            }
             Some(FileKind::Task) => self.broken(path, Element::read(path, "task").err().as_slice()),
             None if self.earlier_jobs.contains_key(path) => self.job(path),
             // Well-formed XML of another kind is a schema, or data.
@@ -64,6 +70,19 @@ impl Reader<'_> {
         self.entry(job, false, &problems);
     }
 
+    fn exchange(&mut self, path: &Path) {
+        let rules = Exchange::load(path).and_then(|exchange| Ok(Rules { ledger: exchange.ledger().map_err(|problem| vec![problem])?, exchange }));
+        match &rules {
+            Ok(Rules { exchange, ledger }) => exchange.jobs(ledger).into_iter().for_each(|job| self.entry(job, true, &[])),
+            Err(problems) => {
+                self.broken(path, problems);
+                let derived = self.earlier.jobs.values().filter(|entry| entry.is_derived);
+                derived.for_each(|entry| self.entry(entry.job.clone(), true, problems));
+            }
+        }
+        self.contents.rules = Some(rules.map_err(|problems| self.texts(&problems).join("\n")));
+    }
+
     fn entry(&mut self, job: Job, is_derived: bool, faults: &[Problem]) {
         let is_runnable = faults.is_empty();
         let problems = self.texts(&if is_runnable { self.mistakes_in_steps(&job) } else { faults.to_vec() });
@@ -79,7 +98,7 @@ impl Reader<'_> {
         let catalog = self.catalog.filter(|_| can_be_judged);
         let mut mistakes: Vec<_> = job.webhooks.iter().filter_map(|webhook| job.webhook_url(webhook).err()).collect();
         let given = Given { date: Utc::now(), ..Given::default() };
-        mistakes.extend(catalog.into_iter().flat_map(|catalog| crate::precheck::mistakes(job, &given, catalog)));
+        mistakes.extend(catalog.into_iter().flat_map(|catalog| job.survey(&given, catalog, None, govern).mistakes));
         mistakes
     }
 

@@ -20,7 +20,7 @@ const MOST_LAST_WORDS: u64 = 64 << 10;
 
 pub struct Launcher {
     program: PathBuf,
-    arguments: Vec<OsString>,
+    arguments: Vec<String>,
     plugin_path: OsString,
     root: PathBuf,
     lock_folder: PathBuf,
@@ -46,10 +46,11 @@ impl Launcher {
             let listed = env::var_os(PLUGIN_PATH).unwrap_or_default();
             let folders = plugin_folders.iter().cloned().chain(env::split_paths(&listed));
             let plugin_path = env::join_paths(folders.flat_map(path::absolute)).map_err(io::Error::other)?;
-            let mut arguments = vec!["run".into(), "--supervised".into()];
-            arguments.extend(options.run_flags.iter().map(OsString::from));
             // Asked for once: after an upgrade, the answer would be the file that was replaced.
-            Ok(Self { program: env::current_exe()?, arguments, plugin_path, root: root.into(), lock_folder })
+            let (program, mut arguments) = command(env::current_exe()?, options.pool.as_deref())?;
+            arguments.push("--supervised".into());
+            arguments.extend(options.run_flags.iter().cloned());
+            Ok(Self { program, arguments, plugin_path, root: root.into(), lock_folder })
         };
         new().map_err(|error| Problem::io("cannot prepare for runs", &error))
     }
@@ -83,6 +84,16 @@ impl Launcher {
 
     fn lock_of(&self, run: i64) -> PathBuf {
         self.lock_folder.join(run.to_string())
+    }
+}
+
+/// Both commands take the same flags, and tell of a run in the same way.
+fn command(flowgate: PathBuf, pool: Option<&str>) -> io::Result<(PathBuf, Vec<String>)> {
+    let Some(pool) = pool else { return Ok((flowgate, vec!["run".into()])) };
+    let cluster = flowgate.with_file_name("flowgate-cluster").with_extension(env::consts::EXE_EXTENSION);
+    match cluster.is_file() {
+        true => Ok((cluster, vec!["submit".into(), format!("--pool={pool}")])),
+        false => Err(io::Error::other(format!("--pool needs {}; install it", cluster.display()))),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use chrono::Utc;
 use flowgate_engine::{Catalog, secrets};
+use flowgate_exchange::govern;
 use flowgate_jobs::{Given, Job};
 use rusqlite::Connection;
 
@@ -26,7 +27,7 @@ impl<'a> Order<'a> {
     pub fn new(job: &'a Job, by: &'a str, params: Params, catalog: &Catalog) -> Result<Self> {
         secrets::apart(|| {
             let mistakes =
-                |params| crate::precheck::mistakes(job, &Given { params, untrusted: true, date: Utc::now() }, catalog);
+                |params| job.survey(&Given { params, untrusted: true, date: Utc::now() }, catalog, None, govern).mistakes;
             let mut refusals = job.check_request(&params).err().unwrap_or_else(|| mistakes(params.clone()));
             let is_complete =
                 job.params.iter().all(|param| param.default.is_some() || params.contains_key(&param.name));

@@ -31,7 +31,7 @@ impl World {
     fn new(now: &str, inside_job: &str) -> Self {
         let (served, now) = (TempDir::new().unwrap(), now.parse().unwrap());
         let (history, folder) =
-            (History::open(served.path()).unwrap(), Folder::new(served.path().canonicalize().unwrap()));
+            (History::open(served.path()).unwrap(), Folder::new(served.path().canonicalize().unwrap(), true));
         let scheduler = Scheduler::recover(&history, &folder.contents(), 8, now).unwrap();
         let mut world = Self { served, history, folder, scheduler, now, runs_linger: false, most_runs: 8 };
         world.write_job("j", inside_job);

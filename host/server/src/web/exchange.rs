@@ -1,13 +1,103 @@
 //! The exchange map, and decisions on subscriptions.
 
 use axum::response::Response;
+use chrono::Utc;
+use flowgate_exchange::{COLLECT_STEP, Dataset, Decision, Verdict, delivery_step};
+use rusqlite::Connection;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::call::Call;
+use super::call::{Call, ok};
+use super::jobs::Summary;
 use crate::error::{Error, Result};
+use crate::folder::{Contents, Rules};
+use crate::history::{Moment, details};
 use crate::server::Server;
 
-pub fn show(_: &Server, _: &Call) -> Result<Response> {
-    Err(Error::not_found("the folder has no exchange.xml"))
+const MOST_DECISIONS: usize = 500;
+
+pub fn show(server: &Server, _: &Call) -> Result<Response> {
+    let contents = server.folder.contents();
+    let Rules { exchange, ledger } = contents.rules()?;
+    let datasets: Vec<_> = server.history.read(|database| {
+        exchange.datasets.iter().map(|known| dataset(database, &contents, known)).collect()
+    })?;
+    ok(json!({
+        "centre": exchange.centre.name,
+        "systems": exchange.systems.iter().map(|system| json!({ "name": system.id, "title": system.name })).collect::<Value>(),
+        "datasets": datasets,
+        "decisions": ledger.decisions.iter().rev().take(MOST_DECISIONS).map(decision).collect::<Value>(),
+    }))
 }
 
-pub use {show as approve, show as request, show as revoke};
+fn dataset(database: &Connection, contents: &Contents, dataset: &Dataset) -> Result<Value> {
+    let (name, ledger) = (dataset.job_name(), &contents.rules()?.ledger);
+    let entry = contents.jobs.get(&name).filter(|entry| entry.is_derived);
+    let state = entry.map(|entry| Summary::of(database, entry, Moment::now())).transpose()?.map(|job| job.state);
+    let freshness = |step: &str| -> Result<Value> {
+        let has_step = entry.is_some_and(|entry| entry.job.steps.iter().any(|known| known.id == step));
+        Ok(json!({
+            "job": has_step.then_some(&name),
+            "state": state.filter(|_| has_step),
+            "last_success_at": details::step_success(database, &name, step)?,
+        }))
+    };
+    let subscriptions = dataset.subscribers.iter().map(|subscriber| {
+        let subscription = ledger.subscription(dataset, subscriber);
+        Ok(json!({
+            "system": subscription.system,
+            "fields": subscription.fields,
+            "approved_fields": subscription.approved_fields,
+            "state": subscription.state,
+            "freshness": freshness(&delivery_step(&subscriber.system))?,
+        }))
+    });
+    Ok(json!({
+        "name": dataset.id,
+        "title": dataset.name,
+        "table": dataset.table,
+        "key": dataset.key,
+        "fields": dataset.fields.iter().map(|field| json!({ "name": field.name, "type": field.type_name })).collect::<Value>(),
+        "producer": dataset.producer,
+        "freshness": freshness(COLLECT_STEP)?,
+        "subscriptions": subscriptions.collect::<Result<Value>>()?,
+    }))
+}
+
+fn decision(decision: &Decision) -> Value {
+    let action = match decision.verdict {
+        Verdict::Requested => "request",
+        Verdict::Approved => "approve",
+        Verdict::Revoked => "revoke",
+    };
+    let Decision { at, by, dataset, system, fields, note, .. } = decision;
+    let note = note.as_deref().unwrap_or_default();
+    json!({ "at": at, "by": by, "action": action, "dataset": dataset, "system": system, "fields": fields, "note": note })
+}
+
+pub fn request(server: &Server, call: &Call) -> Result<Response> {
+    decide(server, call, Verdict::Requested)
+}
+
+pub fn approve(server: &Server, call: &Call) -> Result<Response> {
+    decide(server, call, Verdict::Approved)
+}
+
+pub fn revoke(server: &Server, call: &Call) -> Result<Response> {
+    decide(server, call, Verdict::Revoked)
+}
+
+fn decide(server: &Server, call: &Call, verdict: Verdict) -> Result<Response> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Body {
+        note: Option<String>,
+    }
+
+    let (contents, Body { note }) = (server.folder.contents(), call.json()?);
+    let (dataset, system, note) = (call.part("dataset"), call.part("system"), note.filter(|note| !note.is_empty()));
+    let made = contents.rules()?.exchange.decide(dataset, system, verdict, &call.caller.name, Utc::now(), note);
+    let made = made.map_err(|problem| Error::bad_request(problem.message))?;
+    server.folder.refresh(&server.plugins);
+    ok(decision(&made))
+}

@@ -116,7 +116,7 @@ pub fn overview(server: &Server, _: &Call) -> Result<Response> {
     let (contents, now) = (server.folder.contents(), Moment::now());
     let mut jobs = server.history.read(|database| Summary::all(database, &contents, now))?;
     jobs.sort_by_key(|job| job.state);
-    ok(Overview { now, jobs, broken_files: &contents.broken_files, has_exchange: contents.exchange.is_some() })
+    ok(Overview { now, jobs, broken_files: &contents.broken_files, has_exchange: contents.rules.is_some() })
 }
 
 pub fn show(server: &Server, call: &Call) -> Result<Response> {

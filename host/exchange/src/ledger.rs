@@ -110,7 +110,12 @@ impl Ledger {
 
 impl Exchange {
     pub fn ledger_file(&self) -> PathBuf {
-        self.file.with_extension("decisions.json")
+        Self::ledger_beside(&self.file)
+    }
+
+    /// Where the decisions on the exchange in `file` are.
+    pub fn ledger_beside(file: &Path) -> PathBuf {
+        file.with_extension("decisions.json")
     }
 
     pub fn ledger(&self) -> Result<Ledger, Problem> {

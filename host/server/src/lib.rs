@@ -32,7 +32,7 @@ pub struct Plugins {
     /// Those of `--plugin-dir`.
     pub folders: Vec<PathBuf>,
     pub find: Box<dyn Fn() -> Result<Catalog, Problem> + Send + Sync>,
-    pub to_json: fn(&Catalog) -> String,
+    pub to_json: fn(&Catalog) -> serde_json::Value,
 }
 
 /// Serves until a signal comes, and gives the exit status. `announce` is told where the console is.

@@ -67,8 +67,10 @@ impl Server {
             server.folder.refresh(&server.plugins);
             Ok(())
         });
-        self.repeat(self.retention.age.clamp(TICK, RETENTION_PAUSE), |server| {
-            server.retention.apply(&server.history, Moment::now())
+        let (started_at, started) = (Moment::now(), Instant::now());
+        self.repeat(self.retention.age.clamp(TICK, RETENTION_PAUSE), move |server| {
+            // A clock that leaps years ahead must not cost the history.
+            server.retention.apply(&server.history, Moment::now().min(started_at.plus(started.elapsed())))
         });
         let mut courier = Courier::new();
         self.repeat(TICK / 2, move |server| courier.deliver(&server.history, &server.folder.contents()));

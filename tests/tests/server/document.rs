@@ -19,7 +19,8 @@ pub fn check(method: &str, url: &str, status: u16, body: &Value) {
     let parts: Vec<_> = url.split('?').next().unwrap().split('/').collect();
     let fits = |path: &str| {
         let pattern: Vec<_> = path.split('/').collect();
-        pattern.len() == parts.len() && pattern.iter().zip(&parts).all(|(one, other)| one == other || one.starts_with('{'))
+        pattern.len() == parts.len()
+            && pattern.iter().zip(&parts).all(|(one, other)| one == other || one.starts_with('{'))
     };
     let response = match operations().find(|(known, path, _)| known == method && fits(path)) {
         _ if status >= 400 => &DOCUMENT["components"]["responses"]["Refusal"],
@@ -59,9 +60,11 @@ fn conforms(value: &Value, schema: &Value) -> Result<(), String> {
     if let Some(missing) = list("required").find(|key| !object.contains_key(key.as_str().unwrap())) {
         return Err(format!("{missing} is missing"));
     }
-    object.iter().try_for_each(|(key, value)| match schema["properties"].get(key).or(schema.get("additionalProperties")) {
-        Some(Value::Bool(true)) => Ok(()),
-        Some(schema) => conforms(value, schema).map_err(|fault| format!("{key}: {fault}")),
-        None => Err(format!("{key} is not described")),
+    object.iter().try_for_each(|(key, value)| {
+        match schema["properties"].get(key).or(schema.get("additionalProperties")) {
+            Some(Value::Bool(true)) => Ok(()),
+            Some(schema) => conforms(value, schema).map_err(|fault| format!("{key}: {fault}")),
+            None => Err(format!("{key} is not described")),
+        }
     })
 }

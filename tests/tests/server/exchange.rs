@@ -27,7 +27,11 @@ fn sql(sandbox: &Sandbox, database: &str, sql: &str) -> String {
 #[test]
 fn a_subscriber_gets_rows_only_while_it_is_approved() {
     let sandbox = folder(&[("exchange.xml", EXCHANGE)]);
-    sql(&sandbox, "hr", "create table staff (id integer, name text, salary integer); insert into staff values (1, 'Dvořák', 9)");
+    sql(
+        &sandbox,
+        "hr",
+        "create table staff (id integer, name text, salary integer); insert into staff values (1, 'Dvořák', 9)",
+    );
     let server = Server::start(&sandbox, &[]);
     let sync = || column(&server.ended(&server.start_run("sync-staff", Value::Null), "succeeded")["steps"], "/id");
     let staff = || server.get("/api/exchange")["datasets"][0].clone();
@@ -36,7 +40,10 @@ fn a_subscriber_gets_rows_only_while_it_is_approved() {
     server.call_as(&librarian, "POST", &format!("{SUBSCRIPTION}/request"), &json!({ "note": "for loans" })).succeeds();
     assert_eq!(sync(), ["collect"]);
     assert!(staff()["freshness"]["last_success_at"].is_string());
-    assert_eq!(staff()["subscriptions"][0]["freshness"], json!({ "job": null, "state": null, "last_success_at": null }));
+    assert_eq!(
+        staff()["subscriptions"][0]["freshness"],
+        json!({ "job": null, "state": null, "last_success_at": null })
+    );
 
     server.post(&format!("{SUBSCRIPTION}/approve"), Value::Null).succeeds();
     assert_eq!(staff()["subscriptions"][0]["approved_fields"], json!(["id", "name"]));
@@ -46,7 +53,9 @@ fn a_subscriber_gets_rows_only_while_it_is_approved() {
 
     server.post(&format!("{SUBSCRIPTION}/revoke"), Value::Null).succeeds();
     assert_eq!(sync(), ["collect"]);
-    server.post("/api/exchange/datasets/staff/subscriptions/cards/approve", Value::Null).is_refused(400, "has not asked");
+    server
+        .post("/api/exchange/datasets/staff/subscriptions/cards/approve", Value::Null)
+        .is_refused(400, "has not asked");
     drop(server);
     let exchange = Server::start(&sandbox, &[]).get("/api/exchange");
     assert_eq!(column(&exchange["decisions"], "/action"), ["revoke", "approve", "request"]);
@@ -58,7 +67,9 @@ fn a_subscriber_gets_rows_only_while_it_is_approved() {
 fn broken_rules_stop_their_jobs_until_they_are_mended() {
     let sandbox = folder(&[("exchange.xml", EXCHANGE)]);
     let server = Server::start(&sandbox, &[]);
-    for (file, broken, whole) in [("exchange.xml", "", EXCHANGE), ("exchange.decisions.json", "{", r#"{"format_version": 1, "decisions": []}"#)] {
+    for (file, broken, whole) in
+        [("exchange.xml", "", EXCHANGE), ("exchange.decisions.json", "{", r#"{"format_version": 1, "decisions": []}"#)]
+    {
         sandbox.write(&format!("jobs/{file}"), broken);
         server.wait_for("/api/jobs/sync-staff", |job| job["problems"].to_string().contains(file));
         server.post("/api/jobs/sync-staff/run", Value::Null).is_refused(409, "is broken");

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{COPY, Server, column, folder, job};
 
@@ -41,13 +41,14 @@ fn a_job_is_picked_up_broken_mended_and_removed() {
 
 #[test]
 fn a_mistake_in_a_task_shows_before_it_runs() {
-    let sandbox = folder(&[("j.xml", &job(r#"<step id="s" task="copy.xml"/>"#)), ("copy.xml", COPY)]);
+    let sandbox =
+        folder(&[("j.xml", &job(r#"<param name="term"/><step id="s" task="copy.xml"/>"#)), ("copy.xml", COPY)]);
     let server = Server::start(&sandbox, &[]);
     assert_eq!(server.get("/api/jobs/j")["state"], "idle");
     sandbox.write("jobs/copy.xml", COPY.replace("path=\"out", "pth=\"out"));
     let problems = column(&server.wait_for("/api/jobs/j", is_in("broken"))["problems"], "");
     assert!(problems.iter().all(|problem| problem.starts_with("copy.xml:4:")), "{problems:?}");
-    let run = server.ended(&server.start_run("j", Value::Null), "failed");
+    let run = server.ended(&server.start_run("j", json!({ "term": "1" })), "failed");
     assert!(run["error"].as_str().unwrap().contains("`pth`"), "{run}");
 }
 
@@ -59,13 +60,14 @@ fn other_files_are_shown_as_broken_or_passed_over() {
         ("a copy.xml", &named),
         ("junk.xml", "no markup"),
         ("task.xml", "<task><reader></task>"),
+        ("cut.xml", "<jo"),
         ("data.xml", "<orders/>"),
         (".nightly.xml", &named),
         ("nightly.xml~", &named),
     ]);
     let overview = Server::start(&sandbox, &[]).get("/api/overview");
     assert_eq!(column(&overview["jobs"], "/file"), ["nightly.xml"]);
-    assert_eq!(column(&overview["broken_files"], "/file"), ["junk.xml", "task.xml", "a copy.xml"]);
+    assert_eq!(column(&overview["broken_files"], "/file"), ["cut.xml", "junk.xml", "task.xml", "a copy.xml"]);
 }
 
 #[test]

@@ -21,9 +21,10 @@ fn is_gone(process: u32) -> bool {
     fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z "))
 }
 
+/// The line break keeps a script that starts with a comment from being taken for a flag.
 fn sqlite(sandbox: &Sandbox, script: &str) {
     fs::create_dir_all(sandbox.path(HISTORY).parent().unwrap()).unwrap();
-    assert!(Command::new("sqlite3").arg(sandbox.path(HISTORY)).arg(script).status().unwrap().success());
+    assert!(Command::new("sqlite3").arg(sandbox.path(HISTORY)).arg(format!("\n{script}")).status().unwrap().success());
 }
 
 #[test]

@@ -5,14 +5,16 @@ use serde_json::{Value, json};
 
 use crate::support::{COPY, GATE, Server, column, folder, job, wait_for_gate};
 
-const NOTE_DATE: &str = r#"<step id="note" exec="sh"><arg>-c</arg><arg>echo ${date:yyyy-MM-dd HH} >> dates</arg></step>"#;
+const NOTE_DATE: &str =
+    r#"<step id="note" exec="sh"><arg>-c</arg><arg>echo ${date:yyyy-MM-dd HH} >> dates</arg></step>"#;
 
 #[test]
 fn a_failed_run_shows_its_cause_and_resumes_from_the_failed_step() {
     let steps = r#"<step id="load" task="copy.xml" after="note"/>
         <step id="last" exec="true" after="load"/><step id="alert" exec="true" on-failure="load"/>"#;
     let nightly = job(&format!("{NOTE_DATE}{steps}"));
-    let sandbox = folder(&[("nightly.xml", &nightly), ("copy.xml", COPY), ("in.csv", "n\n1\n<b>\n"), ("a.xml", &job(GATE))]);
+    let sandbox =
+        folder(&[("nightly.xml", &nightly), ("copy.xml", COPY), ("in.csv", "n\n1\n<b>\n"), ("a.xml", &job(GATE))]);
     let server = Server::start(&sandbox, &[]);
     assert_eq!(column(&server.get("/api/jobs/nightly")["steps"], "/file"), ["sh", "copy.xml", "true", "true"]);
 
@@ -69,7 +71,10 @@ fn runs_wait_for_their_job_and_for_the_limit() {
     let server = Server::start(&sandbox, &["--max-runs", "2"]);
     let ids = ["a", "a", "b", "c", "c"].map(|job| server.start_run(job, Value::Null));
     wait_for_gate(&sandbox, 2);
-    assert_eq!(column(&server.get("/api/runs")["runs"], "/status"), ["queued", "queued", "running", "queued", "running"]);
+    assert_eq!(
+        column(&server.get("/api/runs")["runs"], "/status"),
+        ["queued", "queued", "running", "queued", "running"]
+    );
     assert_eq!(column(&server.get(&format!("/api/runs/{}", ids[1]))["steps"], "/status"), ["pending"]);
     assert_eq!(server.post("/api/jobs/c/cancel", Value::Null).succeeds()["cancelled"], 2);
     sandbox.write("jobs/open", "");
@@ -81,7 +86,8 @@ fn runs_wait_for_their_job_and_for_the_limit() {
 
 #[test]
 fn a_backfill_gives_each_run_its_date_and_pages_list_them_all() {
-    let sandbox = folder(&[("j.xml", &job(&format!(r#"<schedule cron="0 2 1-5 3 *" zone="Asia/Shanghai"/>{NOTE_DATE}"#)))]);
+    let sandbox =
+        folder(&[("j.xml", &job(&format!(r#"<schedule cron="0 2 1-5 3 *" zone="Asia/Shanghai"/>{NOTE_DATE}"#)))]);
     let server = Server::start(&sandbox, &[]);
     server.post("/api/jobs/j/pause", Value::Null).succeeds();
     let backfill = |from, to| server.post("/api/jobs/j/backfill", json!({ "from": from, "to": to }));
@@ -100,7 +106,8 @@ fn a_backfill_gives_each_run_its_date_and_pages_list_them_all() {
 
 #[test]
 fn a_schedule_runs_by_itself_until_it_is_paused() {
-    let sandbox = folder(&[("tick.xml", &job(r#"<schedule every="1s"/><step id="s" exec="true"/>"#)), ("a.xml", &job(GATE))]);
+    let sandbox =
+        folder(&[("tick.xml", &job(r#"<schedule every="1s"/><step id="s" exec="true"/>"#)), ("a.xml", &job(GATE))]);
     let server = Server::start(&sandbox, &[]);
     let has_runs = |count| move |page: &Value| page["runs"].as_array().unwrap().len() >= count;
     let page = server.wait_for("/api/runs?status=succeeded", has_runs(2));
@@ -169,6 +176,8 @@ fn metrics_count_runs_under_any_name() {
 fn the_components_and_the_document_are_served() {
     let sandbox = folder(&[]);
     let server = Server::start(&sandbox, &[]);
-    assert!(column(&server.get("/api/components")["components"], "/type").contains(&"csv".into()));
+    let components = server.get("/api/components")["components"].as_array().unwrap().clone();
+    let csv = components.iter().find(|component| component["type"] == "csv" && component["role"] == "reader").unwrap();
+    assert!(["path", "rate"].iter().all(|option| column(&csv["options"], "/name").contains(&option.to_string())));
     assert_eq!(server.send("GET", "/api/openapi.json", &[], "").succeeds(), *crate::document::DOCUMENT);
 }

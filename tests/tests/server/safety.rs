@@ -44,7 +44,10 @@ fn tokens_are_made_and_revoked_and_never_stored() {
     assert_eq!(column(&server.get("/api/tokens")["tokens"], "/name"), ["admin", "grafana", "Žofie"]);
     assert_eq!(sandbox.flowgate(&["token", "list", "jobs"]).succeeds().stdout.lines().count(), 3);
     let records = all_records(&sandbox);
-    assert!(records.contains("grafana") && [&server.token, &by_api, &by_command].iter().all(|token| !records.contains(&token[3..40])));
+    assert!(
+        records.contains("grafana")
+            && [&server.token, &by_api, &by_command].iter().all(|token| !records.contains(&token[3..40]))
+    );
 
     server.post("/api/tokens", json!({ "name": "grafana", "role": "admin" })).is_refused(409, "already");
     server.post("/api/tokens", json!({ "name": "..", "role": "admin" })).is_refused(400, "letter or digit");
@@ -157,5 +160,7 @@ fn secrets_reach_the_run_and_nothing_else() {
     server.ended(&resume(secrets).succeeds()["id"], "succeeded");
     let everything = all_records(&sandbox) + &server.get("/api/jobs/j").to_string();
     assert!(everything.contains("spring"));
-    ["key-given", "pin-given", "pin-default"].iter().for_each(|secret| assert!(!everything.contains(secret), "{secret}"));
+    ["key-given", "pin-given", "pin-default"]
+        .iter()
+        .for_each(|secret| assert!(!everything.contains(secret), "{secret}"));
 }

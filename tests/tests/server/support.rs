@@ -88,7 +88,8 @@ impl<'a> Server<'a> {
         let request = Request::builder().method(method).uri(format!("http://{}{path}", self.address));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-        let response = if body.is_empty() { agent.run(request.body(()).unwrap()) } else { agent.run(request.body(body).unwrap()) };
+        let response =
+            if body.is_empty() { agent.run(request.body(()).unwrap()) } else { agent.run(request.body(body).unwrap()) };
         let (head, mut body) = response.unwrap().into_parts();
         let (status, text) = (head.status.as_u16(), body.read_to_string().unwrap());
         let json = serde_json::from_str(&text).unwrap_or_default();
@@ -150,7 +151,8 @@ impl<'a> Server<'a> {
     /// The run, once it has ended, which must be with this status.
     #[track_caller]
     pub fn ended(&self, id: &Value, status: &str) -> Value {
-        let run = self.wait_for(&format!("/api/runs/{id}"), |run| run["status"] != "queued" && run["status"] != "running");
+        let run =
+            self.wait_for(&format!("/api/runs/{id}"), |run| run["status"] != "queued" && run["status"] != "running");
         assert_eq!(run["status"], status, "{run:#}\n{}", self.log(id));
         run
     }

@@ -106,7 +106,14 @@ fn https_needs_a_certificate_that_the_system_trusts() {
     }
     let certificate = CertificateDer::from_pem_file(sandbox.path("own.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(sandbox.path("own.key")).unwrap();
-    let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
+    #[allow(deprecated, reason = "it is the provider that the server has")]
+    let tls = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let tls = tls
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate], key)
+        .unwrap();
     let receiver = Receiver::start(&mut sandbox, Some(tls.into()));
 
     sandbox.set_variable("SSL_CERT_FILE", sandbox.path("other.pem").to_str().unwrap());

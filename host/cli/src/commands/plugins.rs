@@ -19,7 +19,7 @@ fn hidden_by<'a>(catalog: &'a Catalog, component: &Component) -> Option<&'a Path
     (!std::ptr::eq(winner.description, component.description)).then_some(winner.path)
 }
 
-fn to_json(catalog: &Catalog) -> serde_json::Value {
+pub fn to_json(catalog: &Catalog) -> serde_json::Value {
     let components = catalog.components().map(|component| {
         let mut entry = json!(component.description);
         entry["library"] = json!(component.path.to_string_lossy());

@@ -22,7 +22,7 @@ pub fn serve(mut options: Options, limits: &Limits, common: &Common) -> Result<u
     let plugins = Plugins {
         folders: common.plugin_dir.clone(),
         find: Box::new(move || catalog(&common, Cache::Trust)),
-        to_json: |catalog| plugins::list(catalog, true),
+        to_json: plugins::to_json,
     };
     flowgate_server::serve(&options, plugins, |greeting| console::print(greeting).map(drop))
 }

@@ -74,12 +74,15 @@ impl Folder {
     pub fn refresh(&self, plugins: &Plugins) {
         let (mut last_read, earlier) = (self.last_read.lock(), self.contents());
         let ledger = Exchange::ledger_beside(&self.root.join(FILE_NAME));
-        let listing = Listing::of(&self.root, earlier.jobs.values().flat_map(|entry| entry.job.files()).chain([ledger]));
+        let listing =
+            Listing::of(&self.root, earlier.jobs.values().flat_map(|entry| entry.job.files()).chain([ledger]));
         let has_broken_job = earlier.jobs.values().any(|entry| !entry.problems.is_empty());
         let is_current =
             |(known, at): &(Listing, Instant)| *known == listing && !(has_broken_job && at.elapsed() > RETRY_BROKEN);
         if !last_read.as_ref().is_some_and(is_current) {
-            let contents = reading::read(&self.root, &listing, &earlier, (plugins.find)().ok().filter(|_| self.checks_tasks).as_ref());
+            let catalog = (plugins.find)().inspect_err(|problem| log::error!("{problem}"));
+            let (checks_tasks, catalog) = (self.checks_tasks && catalog.is_ok(), catalog.unwrap_or_default());
+            let contents = reading::read(&self.root, &listing, &earlier, &catalog, checks_tasks);
             contents.log_news_since(&earlier);
             *self.contents.write() = contents.into();
             *last_read = Some((listing, Instant::now()));

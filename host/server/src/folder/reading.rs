@@ -14,11 +14,21 @@ use super::listing::Listing;
 use super::{BrokenFile, Contents, Entry, Rules, holds_secret};
 
 const MOST_PROBLEMS: usize = 20;
+/// Larger XML of an unknown kind is data.
+const LARGEST_STRAY: u64 = 16 << 10;
 
-pub fn read(root: &Path, listing: &Listing, earlier: &Contents, catalog: Option<&Catalog>) -> Contents {
+pub fn read(root: &Path, listing: &Listing, earlier: &Contents, catalog: &Catalog, checks_tasks: bool) -> Contents {
     let written = earlier.jobs.values().filter(|entry| !entry.is_derived);
     let earlier_jobs = written.map(|entry| (entry.job.file.as_path(), &entry.job)).collect();
-    let mut reader = Reader { root, catalog, earlier, earlier_jobs, entries: Vec::new(), contents: Contents::default() };
+    let mut reader = Reader {
+        root,
+        catalog,
+        checks_tasks,
+        earlier,
+        earlier_jobs,
+        entries: Vec::new(),
+        contents: Contents::default(),
+    };
     listing.xml_files().for_each(|path| secrets::apart(|| reader.file(path)));
 
     // A copy of a job's file does not take the name from the original.
@@ -32,7 +42,8 @@ pub fn read(root: &Path, listing: &Listing, earlier: &Contents, catalog: Option<
 
 struct Reader<'a> {
     root: &'a Path,
-    catalog: Option<&'a Catalog>,
+    catalog: &'a Catalog,
+    checks_tasks: bool,
     earlier: &'a Contents,
     earlier_jobs: HashMap<&'a Path, &'a Job>,
     entries: Vec<Entry>,
@@ -52,9 +63,12 @@ impl Reader<'_> {
             }
             Some(FileKind::Task) => self.broken(path, Element::read(path, "task").err().as_slice()),
             None if self.earlier_jobs.contains_key(path) => self.job(path),
-            // Well-formed XML of another kind is a schema, or data.
-            None if Element::root_name(path).is_some() => {}
-            None => self.broken(path, Element::read(path, "job").err().as_slice()),
+            None if path.metadata().is_ok_and(|file| file.len() > LARGEST_STRAY) => {}
+            // A shared schema, data, or a job that is damaged beyond recognition.
+            None => {
+                let root = Element::root_name(path).unwrap_or_else(|| "job".into());
+                self.broken(path, Element::read(path, &root).err().as_slice());
+            }
         }
     }
 
@@ -71,9 +85,12 @@ impl Reader<'_> {
     }
 
     fn exchange(&mut self, path: &Path) {
-        let rules = Exchange::load(path).and_then(|exchange| Ok(Rules { ledger: exchange.ledger().map_err(|problem| vec![problem])?, exchange }));
+        let rules = Exchange::load(path)
+            .and_then(|exchange| Ok(Rules { ledger: exchange.ledger().map_err(|problem| vec![problem])?, exchange }));
         match &rules {
-            Ok(Rules { exchange, ledger }) => exchange.jobs(ledger).into_iter().for_each(|job| self.entry(job, true, &[])),
+            Ok(Rules { exchange, ledger }) => {
+                exchange.jobs(ledger).into_iter().for_each(|job| self.entry(job, true, &[]))
+            }
             Err(problems) => {
                 self.broken(path, problems);
                 let derived = self.earlier.jobs.values().filter(|entry| entry.is_derived);
@@ -85,20 +102,22 @@ impl Reader<'_> {
 
     fn entry(&mut self, job: Job, is_derived: bool, faults: &[Problem]) {
         let is_runnable = faults.is_empty();
-        let problems = self.texts(&if is_runnable { self.mistakes_in_steps(&job) } else { faults.to_vec() });
+        let mistakes = self.mistakes_in_steps(&job);
+        let problems = self.texts(if is_runnable { &mistakes } else { faults });
         let file = self.relative(&job.file).into();
         let is_secret = |param: &&Param| param.secret || param.default.as_deref().is_some_and(holds_secret);
         let secret_defaults = job.params.iter().filter(is_secret).map(|param| param.name.clone()).collect();
         self.entries.push(Entry { job, file, is_derived, secret_defaults, problems, is_runnable });
     }
 
-    /// Those that any run would meet. Without the parameters of a request, a job that needs some cannot be judged.
+    /// Those that any run would meet. Seeking them also finds the secrets of its tasks.
     fn mistakes_in_steps(&self, job: &Job) -> Vec<Problem> {
-        let can_be_judged = job.schedule.is_some() || job.params.iter().all(|param| param.default.is_some());
-        let catalog = self.catalog.filter(|_| can_be_judged);
-        let mut mistakes: Vec<_> = job.webhooks.iter().filter_map(|webhook| job.webhook_url(webhook).err()).collect();
         let given = Given { date: Utc::now(), ..Given::default() };
-        mistakes.extend(catalog.into_iter().flat_map(|catalog| job.survey(&given, catalog, None, govern).mistakes));
+        let mut mistakes = job.survey(&given, self.catalog, None, govern).mistakes;
+        let left_to_requests = job.params.iter().filter(|param| param.default.is_none() && job.schedule.is_none());
+        let places: Vec<_> = left_to_requests.map(|param| &param.place).collect();
+        mistakes.retain(|mistake| self.checks_tasks && !places.contains(&&mistake.place));
+        mistakes.extend(job.webhooks.iter().filter_map(|webhook| job.webhook_url(webhook).err()));
         mistakes
     }
 

@@ -26,8 +26,9 @@ pub struct Order<'a> {
 impl<'a> Order<'a> {
     pub fn new(job: &'a Job, by: &'a str, params: Params, catalog: &Catalog) -> Result<Self> {
         secrets::apart(|| {
-            let mistakes =
-                |params| job.survey(&Given { params, untrusted: true, date: Utc::now() }, catalog, None, govern).mistakes;
+            let mistakes = |params| {
+                job.survey(&Given { params, untrusted: true, date: Utc::now() }, catalog, None, govern).mistakes
+            };
             let mut refusals = job.check_request(&params).err().unwrap_or_else(|| mistakes(params.clone()));
             let is_complete =
                 job.params.iter().all(|param| param.default.is_some() || params.contains_key(&param.name));

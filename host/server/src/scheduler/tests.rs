@@ -43,7 +43,7 @@ impl World {
             format!(r#"<job overdue="30m"><webhook url="http://127.0.0.1/"/>{inside}<step id="s" exec="true"/></job>"#);
         std::fs::write(self.served.path().join(format!("{name}.xml")), job).unwrap();
         let plugins =
-            Plugins { folders: vec![], find: Box::new(|| Ok(Catalog::default())), to_json: |_| String::new() };
+            Plugins { folders: vec![], find: Box::new(|| Ok(Catalog::default())), to_json: |_| Default::default() };
         self.folder.refresh(&plugins);
         self.tick();
     }

@@ -100,7 +100,7 @@ impl Turn<'_> {
         let since = stored.filter(|stored| stored.rule == rule).map(|stored| stored.handled_until);
         let handled_until = match since {
             None => self.now,
-            Some(since) if since.since(self.now) > self.period() => {
+            Some(since) if since > self.now && since.since(self.now) > self.period() => {
                 log::warn!("the clock has gone back from {since}; the schedule of `{job}` goes on from the new time");
                 self.now
             }

@@ -19,9 +19,9 @@ const MOST_DECISIONS: usize = 500;
 pub fn show(server: &Server, _: &Call) -> Result<Response> {
     let contents = server.folder.contents();
     let Rules { exchange, ledger } = contents.rules()?;
-    let datasets: Vec<_> = server.history.read(|database| {
-        exchange.datasets.iter().map(|known| dataset(database, &contents, known)).collect()
-    })?;
+    let datasets: Vec<_> = server
+        .history
+        .read(|database| exchange.datasets.iter().map(|known| dataset(database, &contents, known)).collect())?;
     ok(json!({
         "centre": exchange.centre.name,
         "systems": exchange.systems.iter().map(|system| json!({ "name": system.id, "title": system.name })).collect::<Value>(),

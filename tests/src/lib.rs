@@ -4,11 +4,13 @@ mod build;
 mod cases;
 pub mod databases;
 pub mod outside;
+mod parts;
 pub mod processes;
 mod sandbox;
 
 pub use build::{binary, build_folder, cargo, checkout, engine_example, require};
 pub use cases::run_cases;
+pub use parts::InParts;
 use proptest::test_runner::{Config, RngSeed};
 pub use sandbox::{Outcome, Sandbox};
 

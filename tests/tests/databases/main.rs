@@ -28,6 +28,7 @@ mod execute;
 mod faults;
 mod gate;
 mod hostile;
+mod in_parts;
 mod keys;
 mod local_infile;
 mod modes;

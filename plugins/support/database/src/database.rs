@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use flowgate_plugin_api::{Connection, Error, ErrorClass, Plan, Resource, Result, log};
+use flowgate_plugin_api::{Connection, Error, ErrorClass, Node, Plan, Resource, Result, log};
 
+use crate::link::Link;
 use crate::session::Session;
-use crate::watch::lock;
+use crate::watch::{Watch, lock};
 use crate::{Access, Driver, TableName, Transport};
 
 /// The pause before each further try at connecting.
@@ -97,6 +98,13 @@ impl Database {
     /// The changes of the nodes that have been planned.
     pub fn changes(&self) -> Vec<Change> {
         lock(&self.shared.changes).clone()
+    }
+
+    /// Does `work` on a connection of its own, outside the phase's transaction, and commits what it wrote.
+    pub fn apart<T>(&self, node: &Node, access: Access, work: impl FnOnce(&mut Link) -> Result<T>) -> Result<T> {
+        let (mut transport, watch) = (self.connect(access)?, Watch::start(node, self.timeout));
+        let outcome = work(&mut Link::new(&mut *transport, Some(&watch)))?;
+        if access == Access::Write { transport.commit().map(|()| outcome) } else { Ok(outcome) }
     }
 
     /// A connection of the caller's own.

@@ -49,7 +49,7 @@ pub(crate) fn reader<D: Driver>() -> Description {
         Opt::sql("query", "A query, instead of `table`. `:name` binds a parameter."),
         Opt::text("cursor", "A column that grows, such as a time of change. Each run reads only the new rows."),
         Opt::text("lookback", "How far behind the cursor to look for late rows: `10m`, or a number for a numeric one."),
-        Opt::text("split-by", "The column by which `--partition` divides the rows."),
+        Opt::text("split-by", "The column by which `--partition`, or a run in parts, divides the rows."),
         timeout(),
     ];
     with_schemes::<D>(Description::reader(D::TYPE, &format!("Reads a table or a query from {}.", D::TITLE)))
@@ -89,6 +89,12 @@ pub(crate) fn writer<D: Driver>() -> Description {
         .default("reject"),
         Opt::bool("round", "Rounds a number or a time that is finer than its column, instead of rejecting it.")
             .default(false),
+        Opt::choice(
+            "stage-in",
+            &["table", "folder"],
+            "Where the rows of a run in parts wait: in a table beside the target, or in the run's shared folder.",
+        )
+        .default("table"),
         timeout(),
     ];
     with_schemes::<D>(Description::writer(D::TYPE, &format!("Loads or updates a table in {}.", D::TITLE)))

@@ -63,6 +63,18 @@ impl Session {
         Ok(())
     }
 
+    /// Commits rows that are only staged. The next statement begins another transaction.
+    pub fn checkpoint(&self) -> Result<()> {
+        let mut state = lock(&self.state);
+        match std::mem::replace(&mut *state, State::Abandoned) {
+            State::Open(mut transport) => transport.commit()?,
+            State::Abandoned => return Err(abandoned()),
+            State::Unopened | State::Committed => {}
+        }
+        *state = State::Unopened;
+        Ok(())
+    }
+
     /// The first node to call this rolls back for all.
     pub fn abandon(&self, database: &Database) {
         let mut state = lock(&self.state);

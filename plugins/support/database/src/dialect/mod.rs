@@ -107,6 +107,27 @@ pub trait Dialect: Sync {
     /// Makes a stage without committing: a temporary table of [`ROW`], [`ACTION`] and nullable copies of columns.
     fn create_stage(&self, stage: &StageLayout) -> String;
 
+    /// Makes a stage that outlasts the connection, and is quick to search by [`ROW`]. With no statements, the parts of
+    /// a run are staged in its folder instead.
+    fn create_lasting_stage(&self, _stage: &StageLayout) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Lets [`list_attempts`](Self::list_attempts) find the connection on which an attempt fills a lasting stage.
+    fn announce_attempt(&self, _stage: &TableName, _attempt: u32) -> Option<String> {
+        None
+    }
+
+    /// Queries for the ids of the connections of attempts 1 to `attempts` that still hold a lasting stage.
+    fn list_attempts(&self, _stage: &TableName, _attempts: u32) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Ends a connection that such a query gave.
+    fn end_connection(&self, _id: i64) -> Option<String> {
+        None
+    }
+
     /// What makes a filled stage quick to search by [`ROW`], and to join by its key.
     fn index_stage(&self, _stage: &StageLayout) -> Vec<String> {
         Vec::new()

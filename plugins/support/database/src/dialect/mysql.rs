@@ -171,6 +171,23 @@ impl Dialect for MySql {
         )
     }
 
+    fn create_lasting_stage(&self, stage: &StageLayout) -> Vec<String> {
+        vec![self.create_stage(stage).replacen("TEMPORARY TABLE", "TABLE IF NOT EXISTS", 1)]
+    }
+
+    fn announce_attempt(&self, stage: &TableName, attempt: u32) -> Option<String> {
+        Some(format!("DO GET_LOCK({}, 0)", attempt_lock(stage, attempt)))
+    }
+
+    fn list_attempts(&self, stage: &TableName, attempts: u32) -> Vec<String> {
+        let holder = |attempt| format!("SELECT CAST(IS_USED_LOCK({}) AS SIGNED)", attempt_lock(stage, attempt));
+        (1..=attempts).map(holder).collect()
+    }
+
+    fn end_connection(&self, id: i64) -> Option<String> {
+        Some(format!("KILL {id}"))
+    }
+
     fn update(&self, join: &Join, assignments: &[(String, String)]) -> String {
         let (Join { table, stage, .. }, assignments) = (join, set_list(assignments));
         format!("UPDATE {stage} {STAGE_ALIAS}, {table} SET {assignments} WHERE {}", join.condition())
@@ -203,6 +220,10 @@ impl Dialect for MySql {
         let number = if column.data_type.is_integer() { value.into() } else { format!("CRC32({value})") };
         Some(format!("ABS({number} % {parts})"))
     }
+}
+
+fn attempt_lock(stage: &TableName, attempt: u32) -> String {
+    bound(&format!("{} {attempt}", stage.name))
 }
 
 /// How an index of so many `parts` names a copy, if it can: long text only by its start.

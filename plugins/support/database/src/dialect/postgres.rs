@@ -8,6 +8,23 @@ use crate::{Column, TableName, bound};
 /// PostgreSQL 10 and later.
 pub struct Postgres;
 
+impl Postgres {
+    fn stage_columns(&self, stage: &StageLayout) -> String {
+        let is_plain = |column: &Column| ["text", "varchar", "bpchar"].contains(&column.native.as_str());
+        let copy = |&(copy, column): &(&str, &Column)| match (
+            column.data_type == DataType::Utf8 && !is_plain(column),
+            self.quote(&column.name),
+        ) {
+            // The server must scale or pad what travels as text just as it does in the table.
+            (true, name) => format!(", {name} AS {copy}"),
+            // This drops the NOT NULL of a domain.
+            (false, name) => format!(", CASE WHEN true THEN {name} END AS {copy}"),
+        };
+        let copies: String = stage.copies.iter().map(copy).collect();
+        format!("SELECT 0::bigint AS {ROW}, 0::bigint AS {ACTION}{copies} FROM {} WITH NO DATA", stage.table)
+    }
+}
+
 impl Dialect for Postgres {
     fn lexis(&self) -> Lexis {
         Lexis { dollar_quotes: true, ..Lexis::default() }
@@ -77,22 +94,27 @@ impl Dialect for Postgres {
     }
 
     fn create_stage(&self, stage: &StageLayout) -> String {
-        let is_plain = |column: &Column| ["text", "varchar", "bpchar"].contains(&column.native.as_str());
-        let copy = |&(copy, column): &(&str, &Column)| match (
-            column.data_type == DataType::Utf8 && !is_plain(column),
-            self.quote(&column.name),
-        ) {
-            // The server must scale or pad what travels as text just as it does in the table.
-            (true, name) => format!(", {name} AS {copy}"),
-            // This drops the NOT NULL of a domain.
-            (false, name) => format!(", CASE WHEN true THEN {name} END AS {copy}"),
-        };
-        let copies: String = stage.copies.iter().map(copy).collect();
-        format!(
-            "CREATE TEMPORARY TABLE {} ON COMMIT DROP AS SELECT 0::bigint AS {ROW}, 0::bigint AS {ACTION}{copies} \
-             FROM {} WITH NO DATA",
-            stage.name, stage.table
-        )
+        format!("CREATE TEMPORARY TABLE {} ON COMMIT DROP AS {}", stage.name, self.stage_columns(stage))
+    }
+
+    fn create_lasting_stage(&self, stage: &StageLayout) -> Vec<String> {
+        vec![
+            format!("CREATE UNLOGGED TABLE {} AS {}", stage.name, self.stage_columns(stage)),
+            format!("CREATE INDEX ON {} ({ROW})", stage.name),
+        ]
+    }
+
+    fn list_attempts(&self, stage: &TableName, _attempts: u32) -> Vec<String> {
+        vec![format!(
+            "SELECT l.pid::bigint FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_stat_activity a ON a.pid = l.pid \
+             WHERE l.relation = CAST({} AS text)::regclass AND l.mode = 'RowExclusiveLock' \
+             AND a.datname = current_database() AND a.usename = current_user",
+            bound(&stage.quoted(self))
+        )]
+    }
+
+    fn end_connection(&self, id: i64) -> Option<String> {
+        Some(format!("SELECT pg_terminate_backend({id})"))
     }
 
     fn index_stage(&self, stage: &StageLayout) -> Vec<String> {

@@ -94,6 +94,10 @@ impl Dialect for Sqlite {
         format!("CREATE TEMPORARY TABLE {} ({ROW} INTEGER PRIMARY KEY, {ACTION} INTEGER{copies})", stage.name)
     }
 
+    fn create_lasting_stage(&self, stage: &StageLayout) -> Vec<String> {
+        vec![self.create_stage(stage).replacen("TEMPORARY ", "", 1)]
+    }
+
     fn index_stage(&self, stage: &StageLayout) -> Vec<String> {
         let key: Vec<_> = stage.copies[..stage.key_size].iter().map(|&(copy, _)| copy).collect();
         vec![format!("CREATE INDEX {0}_key ON {0} ({1})", stage.name, key.join(", "))]

@@ -7,12 +7,13 @@ use std::fmt::Write;
 use flowgate_plugin_api::arrow_schema::DataType;
 use flowgate_plugin_api::schema::type_name;
 use flowgate_plugin_api::{self as api, Error, Node, Result, log};
+use serde::{Deserialize, Serialize};
 
 use super::mark::{Mark, parse_lookback};
 use crate::catalog::find_column;
 use crate::collector::Fetched;
 use crate::fingerprint::Fingerprints;
-use crate::{Column, Dialect};
+use crate::{Column, Dialect, bound};
 
 /// Starts a cursor's details, which go on with 16 hexadecimal digits for each row.
 const DETAILS_FORMAT: &str = "1:";
@@ -25,7 +26,7 @@ const LAST_REMEMBERED: usize = 1000;
 pub(super) struct Cursor {
     /// The name under which the host stores it.
     pub source: String,
-    position: usize,
+    pub position: usize,
     column: Column,
     lookback: i128,
 }
@@ -56,7 +57,14 @@ impl Cursor {
         if self.needs_order() { format!(" ORDER BY {}", dialect.quote(&self.column.name)) } else { String::new() }
     }
 
-    pub fn resume(&self, node: &Node) -> Result<Advance> {
+    /// Stores what the parts of a run have reached together. They all have the same position.
+    pub fn save_parts(&self, node: &Node, parts: Vec<api::Cursor>) -> Result<()> {
+        let hashes: String = parts.iter().filter_map(|part| part.details.strip_prefix(DETAILS_FORMAT)).collect();
+        let position = parts.first().map_or("", |part| &part.position);
+        node.save_cursor(&self.source, &api::Cursor::new(position, format!("{DETAILS_FORMAT}{hashes}")))
+    }
+
+    pub fn resume(&self, node: &Node, ceiling: Option<Ceiling>) -> Result<Advance> {
         let stored = node.cursor(&self.source)?;
         let mut advance = Advance {
             cursor: self.clone(),
@@ -67,6 +75,7 @@ impl Cursor {
             window: Vec::new(),
             forgotten: None,
             tidy_at: 0,
+            ceiling,
         };
         node.mark_incomplete("its cursor skips the rows that earlier runs read");
         let Some(stored) = stored else { return Ok(advance) };
@@ -89,6 +98,13 @@ impl Cursor {
     }
 }
 
+/// The greatest new value when the source was split, if there was any. The parts are read at different times, so they
+/// all stop here: a row that came too late for its own part must not lie behind the cursor.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Ceiling {
+    pub greatest: Option<Mark>,
+}
+
 /// One run's move of a cursor.
 pub(super) struct Advance {
     cursor: Cursor,
@@ -103,6 +119,7 @@ pub(super) struct Advance {
     /// The greatest value at the time when the window last grew past its limit.
     forgotten: Option<Option<Mark>>,
     tidy_at: usize,
+    ceiling: Option<Ceiling>,
 }
 
 impl Advance {
@@ -112,12 +129,25 @@ impl Advance {
         Some(if column.is_nullable { format!("({is_recent} OR {name} IS NULL)") } else { is_recent })
     }
 
+    /// Only the database can hold text to the ceiling. Other values are compared as they arrive.
+    pub fn ceiling_condition(&self, dialect: &dyn Dialect) -> Option<String> {
+        let (column, name) = (&self.cursor.column, dialect.quote(&self.cursor.column.name));
+        match &self.ceiling.as_ref()?.greatest {
+            None => Some(format!("{name} IS NULL")),
+            Some(Mark::Text(text)) => {
+                Some(format!("({name} <= {} OR {name} IS NULL)", dialect.typed(column, bound(text))))
+            }
+            Some(Mark::Number(_)) => None,
+        }
+    }
+
     /// Clears `keep` for the rows that an earlier run has delivered.
     pub fn drop_delivered(&mut self, columns: &[Column], fetched: &Fetched, keep: &mut [bool]) -> Result<()> {
         let mut hashes = Fingerprints::new(columns.iter().zip(&fetched.arrays), 0);
         for (row, mark) in Mark::all(&fetched.arrays[self.cursor.position])?.into_iter().enumerate() {
             // Only the database knows the order of its text.
-            keep[row] &= !matches!(mark, Some(Mark::Number(_))) || mark >= self.start;
+            let is_due = || mark >= self.start && self.ceiling.as_ref().is_none_or(|ceiling| mark <= ceiling.greatest);
+            keep[row] &= !matches!(mark, Some(Mark::Number(_))) || is_due();
             if !keep[row] {
                 continue;
             }
@@ -154,7 +184,11 @@ impl Advance {
         Ok(())
     }
 
-    pub fn save(mut self, node: &Node) -> Result<()> {
+    /// Where the next run goes on.
+    pub fn finish(mut self) -> Result<api::Cursor> {
+        if let Some(greatest) = self.ceiling.take().and_then(|ceiling| ceiling.greatest) {
+            self.greatest = if self.cursor.needs_order() { Some(greatest) } else { self.greatest.max(Some(greatest)) };
+        }
         self.tidy()?;
         let start = self.next_start()?;
         if self.forgotten.is_some_and(|forgotten| forgotten >= start) {
@@ -168,6 +202,6 @@ impl Advance {
             let _ = write!(details, "{hash:0HASH_DIGITS$x}");
             details
         });
-        node.save_cursor(&self.cursor.source, &api::Cursor::new(position.flatten().unwrap_or_default(), details))
+        Ok(api::Cursor::new(position.flatten().unwrap_or_default(), details))
     }
 }

@@ -9,6 +9,7 @@ use flowgate_plugin_api::arrow_schema::DataType;
 use flowgate_plugin_api::schema::type_name;
 use flowgate_plugin_api::{Error, Result};
 use flowgate_values::{parse_scalar, quoted};
+use serde::{Deserialize, Serialize};
 
 use crate::Column;
 use crate::bindable::parameter_text;
@@ -26,7 +27,7 @@ const UNITS: [(&str, i128); 6] = [
 const FIRST_DAY: i128 = -719_162;
 
 /// A value, with a number as Arrow stores it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Mark {
     Number(i128),
     Text(String),

@@ -2,26 +2,27 @@
 
 mod cursor;
 mod mark;
+mod share;
 mod source;
 
 use std::marker::PhantomData;
 
 use flowgate_plugin_api::{
-    BadRow, Component, Connection, Description, Error, Node, Partition, Plan, Result, pruned_batch,
+    BadRow, Component, Connection, Description, Error, Node, Opaque, Plan, Result, SplitStep, Splitting, pruned_batch,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use self::cursor::{Advance, Cursor};
-use self::source::Source;
+use self::cursor::{Advance, Ceiling, Cursor};
+use self::mark::Mark;
+use self::share::Share;
+use self::source::{End, Source};
 use crate::catalog::{find_column, schema_of};
 use crate::collector::{Fetched, kept};
 use crate::database::Database;
 use crate::dialect::Blocking;
-use crate::fingerprint::Fingerprints;
 use crate::link::Link;
 use crate::session::Member;
 use crate::spool::Spool;
-use crate::watch::Watch;
 use crate::{Access, Driver, manual};
 
 #[derive(Deserialize)]
@@ -36,13 +37,22 @@ struct Options {
     timeout: Option<u64>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Part {
+    share: Share,
+    ceiling: Option<Ceiling>,
+}
+
 /// Reads a table or a query.
 pub struct Reader<D> {
     database: Database,
     source: Source,
     cursor: Option<Cursor>,
-    /// The column that decides a row's part, and the part to read.
-    split: Option<(usize, Partition)>,
+    split_by: Option<usize>,
+    part: Option<Part>,
+    step: Option<SplitStep>,
+    /// How far an attempt has moved the cursor.
+    token: Opaque,
     advance: Option<Advance>,
     spool: Option<Spool>,
     driver: PhantomData<D>,
@@ -58,6 +68,7 @@ impl<D: Driver> Component for Reader<D> {
         let database = Database::join::<D>(plan, &options.connection, options.timeout)?;
         if options.split_by.is_some() {
             plan.splits();
+            plan.splitting(&Splitting::Reads);
         }
         let source = Source::plan(plan, &database, options.table.as_deref(), options.query.as_deref())?;
         plan.set_output(0, &schema_of(&source.columns))?;
@@ -71,18 +82,31 @@ impl<D: Driver> Component for Reader<D> {
         };
         cursor.iter().for_each(|cursor| plan.keeps_cursor(&cursor.source));
         let find = |name: &String| plan.check(find_column(&source.columns, name).map_err(|error| error.at("split-by")));
-        let split = options.split_by.as_ref().and_then(find).zip(plan.partition().filter(|part| part.count > 1));
+        let split_by = options.split_by.as_ref().and_then(find);
         plan.stop_on_mistakes()?;
-        Ok(Self { database, source, cursor, split, advance: None, spool: None, driver: PhantomData })
+        let alone =
+            plan.partition().filter(|it| it.count > 1).map(|it| Part { share: Share::Hashed(it), ceiling: None });
+        let part = plan.part()?.map(|part| part.read()).transpose()?.or(alone);
+        let (step, (token, advance, spool)) = (plan.split_run().map(|run| run.step), Default::default());
+        Ok(Self { database, source, cursor, split_by, part, step, token, advance, spool, driver: PhantomData })
     }
 
     fn begin(&mut self, node: &Node) -> Result<()> {
+        if self.step == Some(SplitStep::Publish) {
+            return Ok(());
+        }
+        self.refuse_statements()?;
         if let Some(cursor) = &self.cursor {
-            self.advance = Some(cursor.resume(node)?);
+            self.advance = Some(cursor.resume(node, self.part.as_ref().and_then(|part| part.ceiling.clone()))?);
         }
         if self.must_read_first() {
             let mut spool = Spool::new(node)?;
-            Member::new(&self.database, node).with(|link| self.fetch(link, &self.sql(), |rows| spool.add(&rows)))?;
+            let fill = |link: &mut Link| self.fetch(link, &self.sql(), |rows| spool.add(&rows));
+            // A step that only stages must not hold the lock of a transaction that writes.
+            match self.step {
+                Some(_) => self.database.apart(node, Access::Read, fill)?,
+                None => Member::new(&self.database, node).with(fill)?,
+            }
             self.spool = Some(spool);
         }
         Ok(())
@@ -98,17 +122,71 @@ impl<D: Driver> Component for Reader<D> {
         };
         match spool {
             Some(spool) => spool.replay(&mut deliver)?,
-            None => {
-                let (mut transport, watch) =
-                    (self.database.connect(Access::Read)?, Watch::start(node, self.database.timeout));
-                self.fetch(&mut Link::new(&mut *transport, Some(&watch)), &sql, &mut deliver)?;
-            }
+            None => self.database.apart(node, Access::Read, |link| self.fetch(link, &sql, &mut deliver))?,
         }
-        advance.map_or(Ok(()), |advance| advance.save(node))
+        let Some((advance, cursor)) = advance.zip(self.cursor.as_ref()) else { return Ok(()) };
+        match self.step {
+            Some(SplitStep::Attempt) => Opaque::new(&advance.finish()?).map(|token| self.token = token),
+            _ => node.save_cursor(&cursor.source, &advance.finish()?),
+        }
+    }
+
+    fn split(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
+        self.refuse_statements()?;
+        let advance = self.cursor.as_ref().map(|cursor| cursor.resume(node, None)).transpose()?;
+        let is_new = || advance.as_ref().and_then(|advance| advance.condition(self.source.dialect));
+        let ordered = self.split_by.filter(|&column| Share::has_ranges(&self.source.columns[column].data_type));
+        self.database.apart(node, Access::Read, |link| {
+            let mut find = |column, end| self.source.extreme(link, column, is_new(), end);
+            let greatest = self.cursor.as_ref().map(|cursor| find(cursor.position, End::Greatest)).transpose()?;
+            let unreadable =
+                |reason| Error::data(format!("the greatest value cannot be read: {reason}; correct it")).at("cursor");
+            let ceiling = greatest.transpose().map_err(unreadable)?.map(|greatest| Ceiling { greatest });
+            let mut shares = None;
+            if let Some(column) = ordered
+                && let Ok(Some(Mark::Number(least))) = find(column, End::Least)?
+                && let Ok(Some(Mark::Number(greatest))) = find(column, End::Greatest)?
+            {
+                shares = Share::ranges([least, greatest], &self.source.columns[column].data_type, count)?;
+            }
+            let shares = shares.unwrap_or_else(|| Share::hashed(count));
+            shares.into_iter().map(|share| Opaque::new(&Part { share, ceiling: ceiling.clone() })).collect()
+        })
+    }
+
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        Ok(std::mem::take(&mut self.token))
+    }
+
+    /// A part with no token was not read to its end, and then the cursor stays where it was.
+    fn publish(&mut self, node: &Node, tokens: &[Opaque]) -> Result<()> {
+        match self.cursor.as_ref().filter(|_| tokens.iter().all(|token| !token.0.is_empty())) {
+            Some(cursor) => cursor.save_parts(node, tokens.iter().map(Opaque::read).collect::<Result<_>>()?),
+            None => Ok(()),
+        }
     }
 }
 
 impl<D> Reader<D> {
+    /// In a run in parts, statements run at publication, which is too late for a reader that should see their work.
+    fn refuse_statements(&self) -> Result<()> {
+        let mut changes = self.database.changes().into_iter();
+        match changes
+            .find(|change| self.step.is_some() && change.phase == self.database.phase && change.table.is_none())
+        {
+            Some(change) => Err(Error::config(format!(
+                "in a run in parts it would be read before the {} have run; move them to a task that runs before this \
+                 one, or to a later phase",
+                change.resource.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn share(&self) -> Option<(usize, &Share)> {
+        self.split_by.zip(self.part.as_ref().map(|part| &part.share))
+    }
+
     /// Whether the rows must be read inside the phase's transaction, before anything is written: to see what its
     /// statements did, or because its locks would stop a reader outside it for good.
     fn must_read_first(&self) -> bool {
@@ -123,13 +201,10 @@ impl<D> Reader<D> {
     fn sql(&self) -> String {
         let dialect = self.source.dialect;
         let new_rows = self.advance.as_ref().and_then(|advance| advance.condition(dialect));
-        let own_rows = self.split.and_then(|(column, part)| {
-            let name = dialect.quote(&self.source.columns[column].name);
-            let number = dialect.part_of(&self.source.columns[column], &name, part.count)?;
-            Some(format!("CASE WHEN {name} IS NULL THEN 0 ELSE {number} END = {}", part.index - 1))
-        });
+        let due_rows = self.advance.as_ref().and_then(|advance| advance.ceiling_condition(dialect));
+        let own_rows = self.share().and_then(|(column, share)| share.condition(dialect, &self.source.columns[column]));
         let order = self.cursor.as_ref().map_or_else(String::new, |cursor| cursor.order(dialect));
-        self.source.select(&new_rows.into_iter().chain(own_rows).collect::<Vec<_>>(), &order)
+        self.source.select(&[new_rows, due_rows, own_rows].into_iter().flatten().collect::<Vec<_>>(), &order)
     }
 
     fn fetch(&self, link: &mut Link, sql: &str, sink: impl FnMut(Fetched) -> Result<()>) -> Result<()> {
@@ -140,12 +215,8 @@ impl<D> Reader<D> {
     fn deliver(&self, node: &Node, fetched: &Fetched, rows_before: u64, advance: Option<&mut Advance>) -> Result<()> {
         let columns = &self.source.columns;
         let mut keep = vec![true; fetched.rows];
-        if let Some((column, part)) = self.split
-            && self.source.dialect.part_of(&columns[column], "", part.count).is_none()
-        {
-            let mut values = Fingerprints::new([(&columns[column], &fetched.arrays[column])], 0);
-            let is_own = |hash: u128| hash as u32 % part.count == part.index - 1;
-            keep.iter_mut().enumerate().for_each(|(row, keep)| *keep = is_own(values.of(row)));
+        if let Some((column, share)) = self.share() {
+            share.keep(self.source.dialect, (column, &columns[column]), fetched, &mut keep);
         }
         if let Some(advance) = advance {
             advance.drop_delivered(columns, fetched, &mut keep)?;

@@ -3,6 +3,7 @@
 use flowgate_plugin_api::{Error, ErrorClass, Plan, Resource, Result, log};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::mark::Mark;
 use crate::catalog::Table;
 use crate::database::Database;
 use crate::link::Link;
@@ -13,6 +14,12 @@ pub(super) struct Source {
     pub dialect: &'static dyn Dialect,
     pub columns: Vec<Column>,
     origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Least,
+    Greatest,
 }
 
 enum Origin {
@@ -94,6 +101,29 @@ impl Source {
         let filter = if conditions.is_empty() { String::new() } else { format!(" WHERE {}", conditions.join(" AND ")) };
         let names: Vec<_> = self.columns.iter().map(|column| self.dialect.quote(&column.name)).collect();
         format!("SELECT {} FROM {rows}{filter}{order}", names.join(", "))
+    }
+
+    /// The least or greatest value of a column among the rows that meet `condition`. The inner error is the reason
+    /// why that value cannot be read.
+    pub fn extreme(
+        &self,
+        link: &mut Link,
+        column: usize,
+        condition: Option<String>,
+        end: End,
+    ) -> Result<Result<Option<Mark>, String>> {
+        let name = self.dialect.quote(&self.columns[column].name);
+        let conditions: Vec<_> = condition.into_iter().chain([format!("{name} IS NOT NULL")]).collect();
+        let order = format!(" ORDER BY {name}{}", if end == End::Greatest { " DESC" } else { "" });
+        let mut found = Ok(None);
+        link.fetch(&self.dialect.first_rows(&self.select(&conditions, &order), 1), &self.columns, |fetched| {
+            found = match fetched.faults.iter().find(|fault| fault.column == column) {
+                Some(fault) => Err(fault.reason.clone()),
+                None => Ok(Mark::all(&fetched.arrays[column])?.swap_remove(0)),
+            };
+            Ok(())
+        })?;
+        Ok(found)
     }
 
     /// Values are decoded by the planned types, and an earlier phase may have run for hours since.

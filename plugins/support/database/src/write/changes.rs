@@ -87,7 +87,7 @@ impl Changes<'_> {
         format!("{}, {} WHERE {}", self.stage.aliased(), join.table, join.condition())
     }
 
-    fn insert(&self, link: &mut Link, rows: &str) -> Result<u64> {
+    pub fn insert(&self, link: &mut Link, rows: &str) -> Result<u64> {
         let target = self.job.target;
         let written =
             (0..target.columns.len()).map(|at| (target.dialect.quote(&target.columns[at].name), self.stage.copy(at)));

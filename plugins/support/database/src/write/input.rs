@@ -15,12 +15,13 @@ use super::Job;
 use super::bisect::bisect;
 use super::options::Mode;
 use super::stage::Action;
+use super::staged::Staged;
 use crate::Column;
 use crate::collector::kept;
 
 /// Enough to hide the round trips of a statement, and little enough that the queue refills while it runs.
-const CHUNK_BYTES: usize = 2 << 20;
-const CHUNK_ROWS: usize = 1 << 16;
+pub(super) const CHUNK_BYTES: usize = 2 << 20;
+pub(super) const CHUNK_ROWS: usize = 1 << 16;
 
 pub(super) struct Input<'a> {
     job: &'a Job<'a>,
@@ -41,6 +42,10 @@ pub(super) struct Chunk {
 }
 
 impl Chunk {
+    pub fn new(first_row: u64, arrays: Vec<ArrayRef>, actions: Vec<Option<Action>>, given: RecordBatch) -> Self {
+        Self { first_row, arrays, actions, given, faults: BTreeMap::new() }
+    }
+
     pub fn refuse(&mut self, row: usize, field: &str, reason: String) {
         self.actions[row] = None;
         self.faults.entry(row).or_insert((field.into(), reason));
@@ -49,10 +54,15 @@ impl Chunk {
 
 impl<'a> Input<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
-        Self { job, rows: 0, rejected: 0 }
+        Self { job, rows: 0, rejected: job.staged.map_or(0, Staged::rejected) }
     }
 
     pub fn next(&mut self) -> Result<Option<Chunk>> {
+        if let Some(staged) = self.job.staged {
+            let chunk = staged.read_back(self.job, self.rows)?;
+            self.rows += chunk.as_ref().map_or(0, |chunk| chunk.actions.len() as u64);
+            return Ok(chunk);
+        }
         let Some(given) = self.gather()? else {
             return self.job.refuse_empty(self.rows).map(|()| None);
         };
@@ -64,7 +74,7 @@ impl<'a> Input<'a> {
             Mode::Delete => Action::Delete,
         };
         let (first_row, actions) = (self.rows + 1, vec![Some(action); rows]);
-        let mut chunk = Chunk { first_row, arrays: Vec::new(), actions, given, faults: BTreeMap::new() };
+        let mut chunk = Chunk::new(first_row, Vec::new(), actions, given);
         self.rows += rows as u64;
 
         let needs_only_key = target.flag.map(|flag| self.read_flags(&mut chunk, flag)).transpose()?;

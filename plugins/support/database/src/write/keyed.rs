@@ -10,8 +10,12 @@ use super::tally::Tally;
 
 pub(super) fn run(job: &Job) -> Result<Tally> {
     let (mut input, mut stage) = (Input::new(job), Stage::create(job, job.target.columns.len())?);
-    while let Some(chunk) = input.next()? {
-        stage.add(&mut input, chunk)?;
+    if let Some(staged) = job.staged {
+        staged.copy_into(job, &mut stage)?;
+    } else {
+        while let Some(chunk) = input.next()? {
+            stage.add(&mut input, chunk)?;
+        }
     }
     stage.index()?;
 

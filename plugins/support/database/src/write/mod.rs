@@ -9,17 +9,22 @@ mod input;
 mod keyed;
 mod load;
 mod options;
+mod parts;
 mod snapshot;
 mod stage;
+mod staged;
 mod sync;
 mod tally;
 mod target;
 
 use std::marker::PhantomData;
 
-use flowgate_plugin_api::{Component, Description, Error, Node, Plan, Resource, Result};
+use flowgate_plugin_api::{
+    Component, Description, Error, Node, Opaque, Plan, Resource, Result, SplitRun, SplitStep, Splitting,
+};
 
-use self::options::{Mode, Options};
+use self::options::{Mode, Options, StageIn};
+use self::staged::Staged;
 use self::tally::Tally;
 use self::target::{Settings, Target};
 use crate::catalog::Table;
@@ -33,9 +38,12 @@ pub struct Writer<D> {
     database: Database,
     name: TableName,
     settings: Settings,
-    /// The table as it is when the phase begins.
+    /// The table as it is when the phase begins, or in a step that only stages, when it was planned.
     target: Option<Target>,
     tally: Tally,
+    split_run: Option<SplitRun>,
+    /// What this attempt has staged.
+    token: Opaque,
     driver: PhantomData<D>,
 }
 
@@ -60,22 +68,34 @@ impl<D: Driver> Component for Writer<D> {
         let statements: Vec<_> = changes.iter().filter(|change| change.table.is_none()).collect();
         statements.iter().filter(|it| it.phase < database.phase).for_each(|earlier| plan.reads(&earlier.resource));
         let may_be_missing = settings.options.create || !changes.is_empty() || plan.may_defer();
-        if database.exists() || !may_be_missing {
+        let (split_run, mut target) = (plan.split_run(), None);
+        let is_discard = split_run.as_ref().is_some_and(|run| run.step == SplitStep::Discard);
+        if !is_discard && (database.exists() || !may_be_missing) {
             let mut transport = database.connect(Access::Read)?;
             let mut link = Link::new(&mut *transport, None);
             match Table::find(&mut link, &name)? {
                 _ if !statements.is_empty() => {}
-                Ok(table) => Target::new(&settings, table, link.dialect())?.check_scope(&mut link)?,
+                Ok(table) => target.insert(Target::new(&settings, table, link.dialect())?).check_scope(&mut link)?,
                 Err(_) if settings.options.create => drop(settings.definition(link.dialect())?),
                 Err(_) if may_be_missing => {}
                 Err(missing) => return Err(advise_create(&missing)),
             }
         }
+        // The staging table copies the target's columns, so the target must be there already.
+        let can_stage =
+            target.as_ref().zip(split_run.as_ref()).is_some_and(|(it, run)| !parts::definition(it, run).is_empty());
+        if can_stage && settings.options.stage_in == StageIn::Table {
+            plan.splitting(&Splitting::Stages);
+        }
         database.will_change(plan, Some(name.clone()), Resource::table(&database.connection, &settings.options.table));
-        Ok(Self { database, name, settings, target: None, tally: Tally::default(), driver: PhantomData })
+        let (tally, token) = Default::default();
+        Ok(Self { database, name, settings, target, tally, split_run, token, driver: PhantomData })
     }
 
     fn begin(&mut self, node: &Node) -> Result<()> {
+        if self.attempt().is_some() {
+            return Ok(());
+        }
         let member = Member::new(&self.database, node);
         let mode = self.settings.options.mode;
         let (target, deleted) = member.with(|link| {
@@ -93,20 +113,15 @@ impl<D: Driver> Component for Writer<D> {
     }
 
     fn run(&mut self, node: &Node) -> Result<()> {
-        let target = self.target.as_ref().ok_or_else(|| Error::internal("the host did not call `begin`"))?;
-        let job = Job { member: Member::new(&self.database, node), node, options: &self.settings.options, target };
-        let tally = self.tally
-            + match job.options.mode {
-                Mode::Append | Mode::Replace => load::run(&job)?,
-                Mode::Sync => sync::run(&job)?,
-                Mode::Upsert | Mode::Update | Mode::Delete | Mode::Apply => keyed::run(&job)?,
-            };
-        tally.report(&job);
-        Ok(())
+        let job = self.job(node, None)?;
+        let Some(run) = self.attempt() else { return self.write(&job) };
+        let token = parts::fill(&job, run)?;
+        drop(job);
+        Opaque::new(&token).map(|token| self.token = token)
     }
 
     fn prepare(&mut self, node: &Node) -> Result<()> {
-        Member::new(&self.database, node).prepare()
+        if self.attempt().is_some() { Ok(()) } else { Member::new(&self.database, node).prepare() }
     }
 
     fn commit(&mut self, _node: &Node) -> Result<()> {
@@ -117,9 +132,59 @@ impl<D: Driver> Component for Writer<D> {
         self.database.session.abandon(&self.database);
         Ok(())
     }
+
+    fn split(&mut self, node: &Node, _count: u32) -> Result<Vec<Opaque>> {
+        let (target, run) = (self.target()?, self.split_run()?);
+        self.database.apart(node, Access::Write, |link| parts::create(link, target, run)).map(|()| Vec::new())
+    }
+
+    fn stage(&mut self, _node: &Node) -> Result<Opaque> {
+        self.database.session.checkpoint().map(|()| self.token.clone())
+    }
+
+    fn publish(&mut self, node: &Node, tokens: &[Opaque]) -> Result<()> {
+        let staged = Staged::new(self.target()?, self.split_run()?, tokens)?;
+        let job = self.job(node, Some(&staged))?;
+        staged.check(&job).and_then(|()| self.write(&job))
+    }
+
+    fn discard(&mut self, node: &Node) -> Result<()> {
+        if !self.database.exists() {
+            return Ok(());
+        }
+        self.database.apart(node, Access::Write, |link| parts::drop_table(link, &self.name, self.split_run()?))
+    }
 }
 
 impl<D> Writer<D> {
+    fn target(&self) -> Result<&Target> {
+        self.target.as_ref().ok_or_else(|| Error::data("the table has gone since the task was planned").at("table"))
+    }
+
+    fn split_run(&self) -> Result<&SplitRun> {
+        self.split_run.as_ref().ok_or_else(|| Error::internal("the host named no run in parts"))
+    }
+
+    fn attempt(&self) -> Option<&SplitRun> {
+        self.split_run.as_ref().filter(|run| run.step == SplitStep::Attempt)
+    }
+
+    fn job<'a>(&'a self, node: &'a Node, staged: Option<&'a Staged>) -> Result<Job<'a>> {
+        let (member, options) = (Member::new(&self.database, node), &self.settings.options);
+        Ok(Job { node, member, options, target: self.target()?, staged, is_attempt: self.attempt().is_some() })
+    }
+
+    fn write(&self, job: &Job) -> Result<()> {
+        let tally = self.tally
+            + match job.options.mode {
+                Mode::Append | Mode::Replace => load::run(job)?,
+                Mode::Sync => sync::run(job)?,
+                Mode::Upsert | Mode::Update | Mode::Delete | Mode::Apply => keyed::run(job)?,
+            };
+        tally.report(job);
+        Ok(())
+    }
+
     fn find_or_create(&self, member: &Member, link: &mut Link) -> Result<Table> {
         let dialect = link.dialect();
         match Table::find(link, &self.name)? {
@@ -159,6 +224,10 @@ struct Job<'a> {
     member: Member<'a>,
     options: &'a Options,
     target: &'a Target,
+    /// At publication, what takes the place of the input.
+    staged: Option<&'a Staged>,
+    /// Whether the input is only one part of the rows.
+    is_attempt: bool,
 }
 
 impl Job<'_> {
@@ -170,7 +239,7 @@ impl Job<'_> {
 
     /// An empty input is far more often a fault upstream than a wish to empty the table.
     fn refuse_empty(&self, rows: u64) -> Result<()> {
-        if rows > 0 || self.options.allow_empty || !self.options.mode.takes_whole_table() {
+        if rows > 0 || self.is_attempt || self.options.allow_empty || !self.options.mode.takes_whole_table() {
             return Ok(());
         }
         let table = &self.options.table;

@@ -20,6 +20,7 @@ pub(super) struct Options {
     pub allow_empty: bool,
     pub overflow: Overflow,
     pub round: bool,
+    pub stage_in: StageIn,
     pub timeout: Option<u64>,
 }
 
@@ -55,6 +56,13 @@ impl Mode {
 pub(super) enum Overflow {
     Reject,
     Truncate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum StageIn {
+    Table,
+    Folder,
 }
 
 #[derive(Deserialize)]

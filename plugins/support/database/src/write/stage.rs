@@ -38,26 +38,33 @@ pub(super) struct Stage<'a> {
     job: &'a Job<'a>,
     pub name: String,
     /// The row number, the action, and copies of the target's first columns.
-    columns: Vec<Column>,
+    pub columns: Vec<Column>,
     /// How many rows were offered with each action.
-    offered: [u64; 5],
+    pub offered: [u64; 5],
     pub rows: u64,
     /// One more than the greatest row number.
     pub end: u64,
+    /// A row's number in the table, less its ordinal in the input.
+    shift: i64,
 }
 
 impl<'a> Stage<'a> {
     /// `width` is how many of the target's columns it has.
     pub fn create(job: &'a Job<'a>, width: usize) -> Result<Self> {
-        let copy = |(at, column): (usize, &Column)| Column { name: format!("fg_{at}"), ..column.clone() };
-        let own = [ROW, ACTION].map(|name| Column::own(name, DataType::Int64));
-        let columns = own.into_iter().chain(job.target.columns[..width].iter().enumerate().map(copy)).collect();
         let name = job.target.dialect.stage_name(job.member.database.session.next_stage());
-        let stage = Self { job, name, columns, offered: [0; 5], rows: 0, end: 1 };
+        let stage = Self::open(job, name, width, 0);
         let statement = job.target.dialect.create_stage(&stage.layout());
         let created = job.member.with(|link| link.execute(&statement));
         created.map_err(|error| error.within("cannot make the temporary table in which changes are compared"))?;
         Ok(stage)
+    }
+
+    /// A stage that exists, or is about to.
+    pub fn open(job: &'a Job<'a>, name: String, width: usize, shift: i64) -> Self {
+        let copy = |(at, column): (usize, &Column)| Column { name: copy_name(at), ..column.clone() };
+        let own = [ROW, ACTION].map(|name| Column::own(name, DataType::Int64));
+        let columns = own.into_iter().chain(job.target.columns[..width].iter().enumerate().map(copy)).collect();
+        Self { job, name, columns, offered: [0; 5], rows: 0, end: 1, shift }
     }
 
     fn layout(&self) -> StageLayout<'_> {
@@ -107,7 +114,7 @@ impl<'a> Stage<'a> {
         let actions = actions.inspect(|action| action.iter().for_each(|&action| self.offered[action as usize] += 1));
         let actions = Int64Array::from_iter_values(actions.map(|action| action.unwrap_or(Action::Keep) as i64));
         self.end = first + actions.len() as u64;
-        let numbers = Int64Array::from_iter_values(first as i64..self.end as i64);
+        let numbers = Int64Array::from_iter_values(first as i64 + self.shift..self.end as i64 + self.shift);
         [Arc::new(numbers) as ArrayRef, Arc::new(actions)].into_iter().chain(arrays.iter().cloned()).collect()
     }
 
@@ -157,23 +164,29 @@ impl<'a> Stage<'a> {
         Ok(text)
     }
 
-    fn select(&self, filter: &str) -> String {
+    pub fn select(&self, filter: &str) -> String {
         let names: Vec<_> = self.columns.iter().map(|column| column.name.as_str()).collect();
         format!("SELECT {} FROM {} WHERE {filter} ORDER BY {ROW}", names.join(", "), self.name)
     }
 
-    /// Rejects rows, given in order.
-    pub fn reject(&self, rows: &[i64], field: &str, reason: &str) -> Result<()> {
-        // The copies start with the key, and a row is shown in the input's order.
+    /// The copies start with the key, and a row is shown in the input's order.
+    pub fn input_order(&self) -> Vec<usize> {
         let mut order: Vec<_> = (0..self.copies().len()).collect();
         order.sort_by_key(|&at| self.job.target.fits[at].0);
+        order
+    }
+
+    /// Rejects rows, given in order.
+    pub fn reject(&self, rows: &[i64], field: &str, reason: &str) -> Result<()> {
+        let order = self.input_order();
         for filter in row_lists(rows) {
             let mut lines = Vec::new();
             self.job.member.with(|link| {
                 link.fetch(&self.select(&filter), &self.columns, |fetched| {
                     let values = untitled(&fetched.arrays[2..])?.project(&order)?;
                     let numbers = fetched.arrays[0].as_primitive::<Int64Type>().values();
-                    lines.extend(numbers.iter().enumerate().map(|(at, &row)| (row as u64, row_text(&values, at))));
+                    let ordinals = numbers.iter().map(|row| (row - self.shift) as u64);
+                    lines.extend(ordinals.enumerate().map(|(at, row)| (row, row_text(&values, at))));
                     Ok(())
                 })
             })?;
@@ -189,6 +202,10 @@ impl<'a> Stage<'a> {
             |filter| self.job.member.with(|link| link.execute(&format!("DELETE FROM {} WHERE {filter}", self.name)));
         row_lists(rows).try_for_each(|filter| remove(filter).map(drop))
     }
+}
+
+pub(super) fn copy_name(position: usize) -> String {
+    format!("fg_{position}")
 }
 
 /// Conditions that together pick these rows.

@@ -93,7 +93,7 @@ impl Settings {
 
 pub(super) struct Target {
     pub dialect: &'static dyn Dialect,
-    name: TableName,
+    pub name: TableName,
     /// The name as SQL.
     pub table: String,
     /// The columns that are written, the key first.

@@ -101,6 +101,7 @@ fn files_with_fewer_records_than_parts_are_read_once() {
     for text in ["", "n,t", "n,t\n", "n,t\n1,a", "n,t\n1,\"a\nb\"", "\n\nn,t\n1,a\n\u{1a}"] {
         compare("csv", text.as_bytes(), "", WRITERS, 4);
     }
+    compare("csv", b"\xef\xbb\xbf1,a\n2,b\n", r#"header="false""#, WRITERS, 2);
     assert_eq!(compare("fixed", b"0001abcdef0002ghijkl", r#"newline="none""#, WRITERS, 3), [0, 2, 0]);
 }
 

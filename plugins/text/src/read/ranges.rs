@@ -1,6 +1,7 @@
 //! Cutting a text file into ranges of whole records, and reading one of them.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 
 use encoding_rs::Encoding;
 use flowgate_files::{Cut, Range};
@@ -22,7 +23,7 @@ impl Reading {
         whole: impl Fn(&[u8]) -> usize,
     ) -> Vec<Cut> {
         let has_records = file.blocks.sample(1, &whole).is_ok_and(|(sample, _)| !sample.is_empty());
-        let mut raw = RawLines { blocks: Blocks::new(Box::new(raw), self.limits), cut: Cut { position: 0, line: 1 } };
+        let mut raw = RawLines::new(raw, self.limits);
         // In other encodings, the bytes of a line break may be part of a character.
         if !encoding.is_ascii_compatible() || !has_records || raw.advance_to(file.line).is_err() {
             return Vec::new();
@@ -59,6 +60,13 @@ struct RawLines {
 }
 
 impl RawLines {
+    fn new(file: File, limits: Limits) -> Self {
+        let mut bytes = BufReader::new(file);
+        let mark = bytes.fill_buf().ok().and_then(Encoding::for_bom).map_or(0, |(_, length)| length);
+        bytes.consume(mark);
+        Self { blocks: Blocks::new(Box::new(bytes), limits), cut: Cut { position: mark as u64, line: 1 } }
+    }
+
     fn advance_to(&mut self, line: u64) -> Result<(), Fault> {
         let mut cut = self.cut;
         while cut.line < line {

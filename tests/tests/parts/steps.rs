@@ -105,6 +105,20 @@ fn a_publication_that_dies_is_redone_before_its_commit_and_in_doubt_after() {
 }
 
 #[test]
+fn a_publication_that_never_said_how_it_ended_is_repeated_only_if_that_is_harmless() {
+    for appends in [true, false] {
+        let sandbox = sandbox();
+        let run = InParts::new(&sandbox, &appending("").replace("true", &appends.to_string()));
+        let tokens = run.stage(2);
+        run.publish(&tokens).succeeds();
+        fs::remove_file(run.staging().join("outcome.json")).unwrap();
+        let again = run.publish(&tokens).exits(i32::from(appends), &["out.csv"]);
+        assert_eq!(again.report["parts"]["in_doubt"], appends);
+        assert_eq!(sandbox.read("out.csv"), numbers(1000));
+    }
+}
+
+#[test]
 fn a_publication_that_is_overtaken_by_the_discard_changes_nothing() {
     let sandbox = sandbox();
     let waiting = r#"<reader id="pipe" type="csv" path="-"><schema><field name="n" type="int32"/></schema></reader>

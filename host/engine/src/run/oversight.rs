@@ -44,7 +44,7 @@ impl Shared {
         may_commit
     }
 
-    fn is_repeatable(&self, node: usize) -> bool {
+    pub fn is_repeatable(&self, node: usize) -> bool {
         let (spec, declared) = (&self.graph.nodes[node], self.nodes[node].facts().is_repeatable);
         if !commit::writes(self, node) {
             return declared.unwrap_or(true);

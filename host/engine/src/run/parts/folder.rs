@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use flowgate_platform::files;
+use flowgate_platform::{files, real_path};
 use flowgate_plugin_api::ErrorClass;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -45,9 +45,19 @@ struct Version {
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
-    /// A commit has begun. It lists all that the run may change.
-    Publish(Vec<String>),
+    /// A commit has begun.
+    Publish(Publication),
     Discard,
+}
+
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub struct Publication {
+    /// The chosen attempt of each part.
+    pub attempts: Vec<u32>,
+    /// All that the run may change.
+    pub targets: Vec<String>,
+    /// Whether publishing the same attempts once more would come to the same.
+    pub is_repeatable: bool,
 }
 
 #[derive(Clone)]
@@ -177,6 +187,7 @@ impl Folder {
             }
             _ => Ok(()),
         };
+        let path = &real_path(path).unwrap_or_else(|_| path.into());
         let aside = path.with_file_name(format!(".{}.discarded", path.file_name().unwrap_or_default().display()));
         unless_gone(fs::remove_dir_all(&aside))?;
         unless_gone(fs::rename(path, &aside))?;

@@ -82,6 +82,8 @@ pub(super) struct Context {
     cursors: OnceLock<Vec<StoredCursor>>,
     folder: Folder,
     attempt: u32,
+    /// At publication, the attempt of each part.
+    chosen: Vec<u32>,
     has_decided: AtomicBool,
 }
 
@@ -96,6 +98,7 @@ impl Context {
             cursors: OnceLock::new(),
             folder: folder.clone(),
             attempt: 0,
+            chosen: Vec::new(),
             has_decided: AtomicBool::new(false),
         }
     }

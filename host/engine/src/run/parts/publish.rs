@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use chrono::{DateTime, Utc};
 use flowgate_plugin_api::{ErrorClass, SplitStep};
 
-use super::folder::{DECISION, Decision, Folder, LAYOUT, OUTCOME, SPLIT};
+use super::folder::{DECISION, Decision, Folder, LAYOUT, OUTCOME, Publication, SPLIT};
 use super::layout::{Layout, Place};
 use super::record::{NodeRecord, Record, Split};
 use super::{Context, Duty, attempt, conclude, too_late};
@@ -16,7 +16,7 @@ use crate::report::{PartsReport, Reject};
 use crate::run::crew::Crew;
 use crate::run::node::SAMPLE_ROWS;
 use crate::run::shared::Shared;
-use crate::run::supervisor;
+use crate::run::{commit, supervisor};
 use crate::{Problem, Report, Status, StoredCursor, secrets};
 
 pub fn run(mut crew: Crew, path: &Path, tokens: &[String]) -> Report {
@@ -25,7 +25,8 @@ pub fn run(mut crew: Crew, path: &Path, tokens: &[String]) -> Report {
         Ok(folder) => folder,
         Err(problem) => return conclude(crew, Err(problem), PartsReport::default()),
     };
-    let assembled = if folder.is_closed() { Err(too_late()) } else { assemble(&shared, &folder, tokens) };
+    let is_open = !folder.is_closed() || to_repeat(&folder).is_some();
+    let assembled = if is_open { assemble(&shared, &folder, tokens) } else { Err(too_late()) };
     if assembled.is_ok() {
         supervisor::run(&mut crew);
     }
@@ -41,19 +42,29 @@ pub fn run(mut crew: Crew, path: &Path, tokens: &[String]) -> Report {
     report
 }
 
+/// A publication that began to commit and never ended, if it is harmless to do again.
+fn to_repeat(folder: &Folder) -> Option<Publication> {
+    match folder.read(DECISION) {
+        Ok(Some(Decision::Publish(begun))) if begun.is_repeatable && !folder.has(OUTCOME) => Some(begun),
+        _ => None,
+    }
+}
+
 /// If another publication has begun to commit, what this one met says nothing of the run.
 fn adopt_earlier_outcome(report: &mut Report, folder: &Folder) -> Result<(), Problem> {
-    let Some(Decision::Publish(targets)) = folder.read(DECISION)? else { return Ok(()) };
+    let Some(Decision::Publish(begun)) = folder.read(DECISION)? else { return Ok(()) };
     if let Some(outcome) = folder.read(OUTCOME)? {
         log::info!("the run has been published already; this is the report of that time");
         *report = outcome;
+        return Ok(());
+    } else if begun.is_repeatable && report.problems.iter().all(|problem| problem.class == ErrorClass::Transient) {
         return Ok(());
     }
     report.parts.get_or_insert_default().in_doubt = true;
     let message = format!(
         "in doubt: an earlier publication began to commit, and has not said how it ended; each target is wholly old or \
          wholly new, so check {} before you run the task again",
-        targets.join(", ")
+        begun.targets.join(", ")
     );
     Err(Problem::new(ErrorClass::Data, message))
 }
@@ -89,6 +100,7 @@ fn assemble(shared: &Shared, folder: &Folder, tokens: &[String]) -> Result<(), P
 
     let mut context =
         Context { cursors: split.cursors.into(), ..Context::new(shared, folder, SplitStep::Publish, |_| Duty::Runs) };
+    context.chosen = records[1..].iter().map(|record| record.attempt).collect();
     for &node in shared.graph.order.iter().filter(|&&node| layout.places[node] != Place::After) {
         let (assignment, mut rows_before) = (&mut context.assignments[node], 0);
         for (record, own) in records.iter().filter_map(|record| Some((record, record.nodes.get(&node)?))) {
@@ -160,14 +172,9 @@ pub fn check_cursors(shared: &Shared) -> Result<(), Problem> {
 /// Records that this publication is the one that commits, or else ends it.
 pub fn may_commit(shared: &Shared) -> bool {
     let Some(context) = shared.parts.get().filter(|it| !it.has_decided.load(Ordering::Relaxed)) else { return true };
-    let targets = shared.graph.nodes.iter().zip(&shared.nodes).flat_map(|(spec, state)| {
-        let files = spec.targets.iter().map(|target| target.given.clone());
-        files.chain(state.facts().writes.iter().map(|resource| resource.name.clone())).collect::<Vec<_>>()
-    });
-    let mut targets: Vec<_> = targets.map(|target| secrets::redact(&target)).collect();
-    targets.extend(targets.is_empty().then(|| "the sources".into()));
-    let problem = match context.folder.write_once(DECISION, &Decision::Publish(targets)) {
-        Ok(true) => {
+    let repeats = || to_repeat(&context.folder).is_some_and(|begun| begun.attempts == context.chosen);
+    let problem = match context.folder.write_once(DECISION, &Decision::Publish(publication(shared, context))) {
+        Ok(is_first) if is_first || repeats() => {
             context.has_decided.store(true, Ordering::Relaxed);
             return true;
         }
@@ -176,4 +183,19 @@ pub fn may_commit(shared: &Shared) -> bool {
     };
     shared.cancel_all(Status::Failed, problem);
     false
+}
+
+fn publication(shared: &Shared, context: &Context) -> Publication {
+    let (mut targets, mut is_repeatable) = (Vec::new(), shared.graph.phases().len() == 1);
+    for (node, spec) in shared.graph.nodes.iter().enumerate() {
+        let is_harmless = shared.is_repeatable(node);
+        let files = if is_harmless || commit::writes(shared, node) { &spec.targets } else { &spec.sources };
+        let facts = shared.nodes[node].facts();
+        let names = files.iter().map(|set| &set.given).chain(facts.writes.iter().map(|resource| &resource.name));
+        targets.extend(names.map(|name| secrets::redact(name)));
+        targets.extend(facts.kept_cursors.first().map(|_| format!("the cursor of `{}`", spec.id)));
+        is_repeatable &= is_harmless && facts.kept_cursors.is_empty() && facts.new_cursors.is_empty();
+    }
+    targets.extend(targets.is_empty().then(|| "what its writers write".into()));
+    Publication { attempts: context.chosen.clone(), targets, is_repeatable }
 }

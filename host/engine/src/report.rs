@@ -124,6 +124,9 @@ pub struct PhaseReport {
     /// Of two or more nodes, the one that has been longest busy or held back by its own `rate`.
     #[serde(default)]
     pub bottleneck: Option<String>,
+    /// Whether it has succeeded, and running it again would leave its targets as they are.
+    #[serde(default)]
+    pub repeatable: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

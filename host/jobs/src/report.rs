@@ -188,13 +188,17 @@ impl StepKind {
 }
 
 impl Attempt {
-    /// How a task's run went. After a phase has committed it is not transient, since a retry would repeat that phase.
+    /// How a task's run went. It is not transient once it has committed a phase that must not be repeated.
     pub fn of_task(report: Report) -> Self {
         let is_transient = report.status == Status::Failed
             && report.problems.iter().all(|problem| problem.class == ErrorClass::Transient);
-        let is_partly_done =
-            !report.committed.is_empty() && report.phases.iter().any(|phase| phase.status == Status::Succeeded);
-        let note = if is_transient && is_partly_done { " (not retried: an earlier phase has committed)" } else { "" };
+        let is_partly_done = !report.committed.is_empty()
+            && report.phases.iter().any(|phase| phase.status == Status::Succeeded && !phase.repeatable);
+        let note = if is_transient && is_partly_done {
+            " (not retried: an earlier phase has committed, and cannot be repeated safely)"
+        } else {
+            ""
+        };
         Self {
             status: report.status,
             error: report.error.as_ref().map(|error| format!("{error}{note}")),

@@ -80,16 +80,19 @@ fn only_transient_errors_are_retried() {
 }
 
 #[test]
-fn a_task_that_has_committed_a_phase_is_not_repeated() {
-    let sandbox = with_job(
-        r#"<job><step id="a" retries="2" backoff="1ms"><task><connection id="db" url="sqlite:busy.db"/>
-          <reader id="one" type="generate" count="1"/><writer id="out" type="csv" from="one" path="once.csv" append="true"/>
-          <phase number="1"><reader id="slow" type="sqlite-execute" connection="db" timeout="100ms"
-            query="CREATE TABLE t AS WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n FROM c) SELECT max(n) FROM c"/></phase>
-        </task></step></job>"#,
-    );
-    call(&sandbox, "run job.xml").exits(1, &["not retried: an earlier phase has committed"]);
-    assert_eq!(sandbox.read("once.csv"), "n\n0\n");
+fn a_task_is_retried_after_a_commit_only_if_that_can_be_repeated() {
+    for (appends, complaint) in [(true, "not retried: an earlier phase has committed"), (false, "after 2 attempts")] {
+        let sandbox = with_job(&format!(
+            r#"<job><step id="a" retries="1" backoff="1ms"><task><connection id="db" url="sqlite:busy.db"/>
+              <reader id="one" type="generate" count="1"/>
+              <writer id="out" type="csv" from="one" path="once.csv" append="{appends}"/>
+              <phase number="1"><reader id="slow" type="sqlite-execute" connection="db" timeout="100ms"
+                query="CREATE TABLE t AS WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n FROM c) SELECT max(n) FROM c"/>
+              </phase></task></step></job>"#
+        ));
+        call(&sandbox, "run job.xml").exits(1, &[complaint]);
+        assert_eq!(sandbox.read("once.csv"), "n\n0\n");
+    }
 }
 
 #[test]

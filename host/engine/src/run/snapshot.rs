@@ -50,10 +50,11 @@ impl Recorder {
     }
 
     /// A phase that did not succeed takes the status of the run, when that ends.
-    pub fn end_phase(&mut self, succeeded: bool) {
+    pub fn end_phase(&mut self, succeeded: bool, is_repeatable: bool) {
         self.sample_memory();
         if let Some(current) = self.current.take().filter(|_| succeeded) {
             self.base.phases[current.position].status = Status::Succeeded;
+            self.base.phases[current.position].repeatable = is_repeatable;
         }
     }
 

@@ -37,7 +37,8 @@ pub(super) fn run(crew: &mut Crew) {
         }
         crew.recorder.begin_phase(position);
         let succeeded = run_phase(crew, &phase);
-        crew.recorder.end_phase(succeeded);
+        let is_repeatable = phase.iter().all(|&node| !commit::writes(&shared, node) || shared.is_repeatable(node));
+        crew.recorder.end_phase(succeeded, is_repeatable);
         if !succeeded {
             return;
         }

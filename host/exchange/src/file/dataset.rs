@@ -188,7 +188,9 @@ impl Loader {
 impl Field {
     /// As tasks find fields: perhaps in double quotes, and in any letter case.
     pub(crate) fn is_called(&self, name: &str) -> bool {
-        let lower = |text: &str| text.chars().flat_map(char::to_lowercase).filter(|&it| it != '"').collect::<String>();
-        self.name == name || lower(&self.name) == lower(name)
+        fn folded(text: &str) -> impl Iterator<Item = char> {
+            text.chars().filter(|&it| it != '"').flat_map(char::to_lowercase)
+        }
+        folded(&self.name).eq(folded(name))
     }
 }

@@ -3,7 +3,7 @@
 mod dataset;
 pub mod grammar;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use flowgate_engine::{Element, Place, Problem};
@@ -113,7 +113,7 @@ impl Loader {
         for system in exchange.parties().filter(|system| !systems.insert(&system.id)) {
             self.mistake(&system.place, format!("the id `{}` is taken; rename one", system.id));
         }
-        let mut tables: Vec<(&str, TableName, &str)> = Vec::new();
+        let mut tables: BTreeMap<_, Vec<(TableName, &str)>> = BTreeMap::new();
         for dataset in &exchange.datasets {
             if !datasets.insert(&dataset.id) {
                 self.mistake(&dataset.place, format!("there is already a dataset `{}`; rename one", dataset.id));
@@ -125,14 +125,15 @@ impl Loader {
                 [(&exchange.centre.id, &dataset.table, &dataset.place)].into_iter().chain(copies)
             {
                 let name = TableName::parse(table);
-                match tables.iter().find(|(known, other, _)| known == owner && other.may_be(&name)) {
-                    Some((.., first)) if *first != dataset.id => {
+                let namesakes = tables.entry((owner, name.name.clone())).or_default();
+                match namesakes.iter().find(|(other, _)| other.may_be(&name)) {
+                    Some((_, first)) if *first != dataset.id => {
                         self.mistake(
                             place,
                             format!("`{table}` of `{owner}` already holds `{first}`; give each dataset its own table"),
                         );
                     }
-                    _ => tables.push((owner, name, &dataset.id)),
+                    _ => namesakes.push((name, &dataset.id)),
                 }
             }
         }

@@ -3,7 +3,7 @@
 /// Without quotes, and in lower case, since database nodes find a table in any letter case.
 pub(crate) struct TableName {
     pub schema: Option<String>,
-    name: String,
+    pub name: String,
 }
 
 impl TableName {

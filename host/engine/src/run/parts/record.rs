@@ -103,7 +103,7 @@ pub fn stage(
         taken: inputs.map(|&queue| (queue, shared.queues[queue].rows_taken())).collect(),
         warnings: lock(&shared.warnings).clone(),
     };
-    crew.recorder.end_phase(true);
+    crew.recorder.end_phase(true, false);
     Ok(Some(record))
 }
 

@@ -57,9 +57,11 @@ impl Exchange {
         let required = dataset.fields.iter().filter(|field| !field.nullable && !dataset.key.contains(&field.name));
         let required: Vec<_> = required.map(|field| format!("{} IS NOT NULL", in_quotes(&field.name))).collect();
         let assertion = Element::writer("not-null", "assert").set("from", "fields").set("that", required.join(" AND "));
+        let tolerant =
+            |node: Element| dataset.max_rejects.iter().fold(node, |node, most| node.set("max-rejects", most));
         let nodes = [
-            self.database(Element::reader, "read", &dataset.producer).set(option, source),
-            select(dataset.fields.iter().map(renamed), casts),
+            tolerant(self.database(Element::reader, "read", &dataset.producer).set(option, source)),
+            tolerant(select(dataset.fields.iter().map(renamed), casts)),
             self.writer(dataset, &self.centre.id, &dataset.table),
         ];
         let nodes = nodes.into_iter().chain((!required.is_empty()).then_some(assertion));

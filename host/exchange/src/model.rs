@@ -56,6 +56,8 @@ pub struct Dataset {
     /// The reader's option and its value; `None` if a hand-written task fills the dataset.
     #[serde(skip)]
     pub(crate) source: Option<(&'static str, String)>,
+    #[serde(skip)]
+    pub(crate) max_rejects: Option<String>,
     /// Options for every writer of it.
     #[serde(skip)]
     pub(crate) safeguards: Vec<(&'static str, String)>,

@@ -82,9 +82,30 @@ fn a_value_outside_the_standard_schema_stops_at_the_producer() {
     call(&sandbox, "run exchange.xml").succeeds();
     let before = table(&sandbox, "sqlite:cards.db", "staff");
     hire(&sandbox, "1,王芳,plenty,x\n4,Eva,1,x\n");
-    let report = call(&sandbox, "run exchange.xml").exits(1, &["exchange.xml:5:3", "`plenty`"]).report;
+    let report = call(&sandbox, "run exchange.xml").exits(1, &["field `salary`: `plenty`"]).report;
     assert_eq!(statuses(&report), "sync-staff failed [collect failed, to-cards skipped]");
     assert_eq!(table(&sandbox, "sqlite:centre.db", "staff"), before);
+
+    sandbox.write("exchange.xml", EXCHANGE.replace("source-table", r#"max-rejects="1" source-table"#));
+    call(&sandbox, "run exchange.xml").succeeds();
+    assert_eq!(table(&sandbox, "sqlite:cards.db", "staff"), before + "4,Eva,1.00\n");
+}
+
+#[test]
+fn a_query_and_awkward_names_reach_the_subscriber_unless_a_required_value_is_null() {
+    flowgate_tests::require(&["sql"]);
+    let sandbox = campus();
+    let fields = r#"<field name="name, as ${written}" from="full name" nullable="false"/>
+      <query>SELECT id, "full name", salary FROM people</query>"#;
+    let exchange = EXCHANGE.replace(r#"source-table="people""#, r#"table="员工$$""#).replace("ID, name", "id");
+    sandbox.write("exchange.xml", exchange.replace(r#"<field name="name" from="full name"/>"#, fields));
+    decide(&sandbox, "approve", "cards");
+    call(&sandbox, "run exchange.xml").succeeds();
+    let rows = "id,\"name, as ${written}\",salary\n1,王芳,100.50\n2,Jiří,200.00\n";
+    assert_eq!(table(&sandbox, "sqlite:cards.db", "员工$$"), rows);
+    hire(&sandbox, "1,,1,x\n");
+    call(&sandbox, "run exchange.xml").exits(1, &["node `not-null`"]);
+    assert_eq!(table(&sandbox, "sqlite:centre.db", "员工$$"), rows);
 }
 
 #[test]

@@ -25,6 +25,7 @@ struct Options {
     source_table: Option<String>,
     query: Option<String>,
     collect: Option<bool>,
+    max_rejects: Option<String>,
     max_deletes: Option<String>,
     allow_empty: Option<bool>,
     overdue: Option<u64>,
@@ -88,6 +89,7 @@ impl Loader {
             subscribers: Vec::new(),
             source: self.is_derived(element, "collect", options.collect, producer).then_some(source),
             safeguards: safeguards.into_iter().filter_map(|(option, value)| Some((option, value?))).collect(),
+            max_rejects: options.max_rejects,
             overdue: options.overdue.map(Duration::from_millis),
             place: element.place().clone(),
         };

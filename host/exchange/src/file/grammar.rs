@@ -38,6 +38,10 @@ pub fn dataset() -> Vec<Opt> {
         Opt::text("source-table", "The producer's table; `table` if left out."),
         Opt::text("query", "A query on the producer's database, instead of `source-table`."),
         Opt::bool("collect", "Whether a derived job fills it, and not a task of yours."),
+        Opt::text(
+            "max-rejects",
+            "How many of the producer's rows may fail to fit the schema: a count, or a percentage.",
+        ),
         Opt::text("max-deletes", "Fails a sync that would delete more rows: a count, or a percentage such as 5%."),
         Opt::bool("allow-empty", "Lets a sync empty a table."),
         Opt::duration("overdue", "How long after its time its job should have ended.").min(1),

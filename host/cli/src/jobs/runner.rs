@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
-use crossbeam_channel::unbounded;
+use crossbeam_channel::{Sender, unbounded};
 use flowgate_engine::{Problem, secrets};
 use flowgate_jobs::protocol::Event;
 use flowgate_jobs::{Attempt, Flow, Given, Job, JobReport, Order};
@@ -52,7 +52,7 @@ impl Runner<'_> {
         let leaves: BTreeMap<_, _> = self.job.leaves().into_iter().map(|leaf| (leaf.path.clone(), leaf)).collect();
         inbox.catch_up();
         thread::scope(|threads| {
-            let mut running = BTreeMap::new();
+            let mut running: BTreeMap<String, Sender<Stop>> = BTreeMap::new();
             loop {
                 inbox.cancellation.iter().for_each(|reason| flow.cancel(reason));
                 let orders = flow.advance(self.clock.now());
@@ -63,7 +63,7 @@ impl Runner<'_> {
                     let (step, attempt, timeout) = match order {
                         Order::Start { step, attempt, timeout, .. } => (step, attempt, timeout),
                         Order::Stop { step, reason } => {
-                            let _ = crossbeam_channel::Sender::send(&running[&step], Stop::Gently(reason));
+                            let _ = running[&step].send(Stop::Gently(reason));
                             continue;
                         }
                     };

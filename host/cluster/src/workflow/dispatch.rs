@@ -1,0 +1,156 @@
+//! Gives a step's duties to agents, and decides what follows when one is lost.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use flowgate_engine::{Problem, Status};
+use flowgate_jobs::Attempt;
+use flowgate_plugin_api::ErrorClass;
+use temporalio_common::RetryPolicy;
+use temporalio_sdk::{
+    ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowCancellationToken, WorkflowContext,
+};
+
+use super::Run;
+use crate::agent::{Desk, Identity};
+use crate::submission::{Assignment, Duty, Heartbeat, Submission};
+use crate::temporal;
+
+/// A step that takes its machine down must not take down the whole pool.
+const MOST_LOSSES: usize = 5;
+/// Heartbeats show whether an attempt lives, and a step has its own timeout.
+const FOR_EVER: Duration = Duration::from_secs(10 * 365 * 86_400);
+
+pub struct Dispatcher<'a> {
+    pub ctx: &'a WorkflowContext<Run>,
+    pub submission: &'a Submission,
+    /// Cancelled when the step must stop.
+    pub stop: WorkflowCancellationToken,
+    step: String,
+    labels: Vec<String>,
+    date: DateTime<Utc>,
+    /// Those that have reported on a duty, and those that were lost on one.
+    agents: RefCell<Vec<String>>,
+    lost: RefCell<Vec<String>>,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub fn new(
+        ctx: &'a WorkflowContext<Run>,
+        submission: &'a Submission,
+        step: &str,
+        mut labels: Vec<String>,
+        date: DateTime<Utc>,
+    ) -> Self {
+        labels.extend(submission.labels.iter().cloned());
+        let (stop, agents, lost) = (WorkflowCancellationToken::new(), RefCell::default(), RefCell::default());
+        Self { ctx, submission, stop, step: step.into(), labels, date, agents, lost }
+    }
+
+    /// Has an agent do the duty, and another if that one is lost, as far as that is safe.
+    pub async fn assign(&self, duty: Duty, stop: &WorkflowCancellationToken) -> Attempt {
+        let cancelled = || Attempt::cancelled(&stop.reason().unwrap_or_else(|| "cancelled".into()));
+        for losses in 1..=MOST_LOSSES {
+            if stop.is_cancelled() {
+                return cancelled();
+            }
+            let number = self.ctx.state_mut(|run| {
+                run.assignments += 1;
+                run.assignments
+            });
+            let (step, labels) = (self.step.clone(), self.labels.clone());
+            let assignment = Assignment { number, step, duty: duty.clone(), labels, date: self.date };
+            let options = self.options(&assignment, stop);
+            let agent = match self.ctx.execute_activity(Desk::work, assignment, options).await {
+                Ok(attempt) => {
+                    self.agents.borrow_mut().extend(attempt.agent.clone());
+                    return attempt;
+                }
+                // An agent that has begun answers even a cancellation with an attempt.
+                Err(ActivityExecutionError::Cancelled(_)) => return cancelled(),
+                Err(error) => agent_of(&error),
+            };
+            let effects = self.ctx.state_mut(|run| run.ventures.remove(&number));
+            // Publishing keeps its own record, from which the next agent learns how far it got.
+            let can_tell = matches!(duty, Duty::Publish(_)) && !stop.is_cancelled() && losses < MOST_LOSSES;
+            if let Some(effects) = effects.filter(|_| !can_tell) {
+                let mut attempt = Attempt::default();
+                put_in_doubt(&mut attempt, &format!("agent `{agent}` was lost"), &effects);
+                attempt.agent = Some(agent);
+                return attempt;
+            }
+            self.lost.borrow_mut().push(agent);
+        }
+        let message = format!("its agent was lost {MOST_LOSSES} times; it may be what brings them down");
+        Attempt::failed(&Problem::new(ErrorClass::Internal, message))
+    }
+
+    /// Whether any agent may have begun a duty.
+    pub fn has_reached_an_agent(&self) -> bool {
+        !self.agents.borrow().is_empty() || !self.lost.borrow().is_empty()
+    }
+
+    /// Adds which agents ran the step, and which were lost on the way.
+    pub fn annotate(self, mut attempt: Attempt) -> Attempt {
+        let mut agents = self.agents.into_inner();
+        agents.sort();
+        agents.dedup();
+        attempt.agent = (!agents.is_empty()).then(|| agents.join(", ")).or(attempt.agent);
+        // The process knows only that it was interrupted.
+        if let Some(reason) = self.stop.reason().filter(|_| attempt.status == Status::Cancelled) {
+            let problem = Problem::new(ErrorClass::Transient, &reason);
+            attempt.report.iter_mut().for_each(|report| report.end(Status::Cancelled, vec![problem.clone()]));
+            attempt.error = Some(reason);
+        }
+        if let Some(report) = &mut attempt.report {
+            report.parts = None;
+            let losses = self.lost.into_inner().into_iter();
+            report
+                .warnings
+                .extend(losses.map(|agent| format!("agent `{agent}` was lost, and its work was done again")));
+        }
+        attempt
+    }
+
+    fn options(&self, assignment: &Assignment, stop: &WorkflowCancellationToken) -> ActivityOptions {
+        // Temporal itself retries only what an agent hands back untouched, which adds nothing to the history.
+        let handing_back = RetryPolicy::builder()
+            .initial_interval(Duration::from_millis(200))
+            .maximum_interval(Duration::from_secs(2))
+            .non_retryable_error_types(["TemporalTimeout:Heartbeat"]);
+        ActivityOptions::with_start_to_close_timeout(FOR_EVER)
+            .activity_id(assignment.number.to_string())
+            .summary(assignment.describe())
+            .task_queue(temporal::step_queue(&self.submission.pool, self.labels.first()))
+            .heartbeat_timeout(self.submission.patience)
+            .retry_policy(handing_back.build())
+            .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
+            .cancellation_token(stop.clone())
+            .build()
+    }
+}
+
+/// Marks an attempt that ended, for this cause, after it had leave for these effects.
+pub fn put_in_doubt(attempt: &mut Attempt, cause: &str, effects: &[String]) {
+    let message = format!(
+        "in doubt: {cause} after beginning what cannot be repeated safely, so it is not run again. Before you run it \
+         again, check what became of: {}",
+        effects.join("; ")
+    );
+    if let Some(report) = &mut attempt.report {
+        let problems = [report.problems.clone(), vec![Problem::new(ErrorClass::Internal, &message)]].concat();
+        report.end(Status::Failed, problems);
+    }
+    attempt.error = attempt.report.as_ref().and_then(|report| report.error.clone()).or(Some(message));
+    (attempt.status, attempt.transient, attempt.in_doubt) = (Status::Failed, false, true);
+}
+
+fn agent_of(error: &ActivityExecutionError) -> String {
+    let heartbeat = error.as_timeout().and_then(|timeout| timeout.last_heartbeat_details::<Heartbeat>().ok()?);
+    let identity = match error {
+        ActivityExecutionError::Failed(failure) => Identity::parse(failure.identity()),
+        _ => None,
+    };
+    heartbeat.map(|it| it.agent).or(identity.map(|it| it.name)).unwrap_or_else(|| "?".into())
+}

@@ -14,10 +14,17 @@ fn gate(id: &str, attributes: &str) -> String {
 #[test]
 fn a_step_runs_only_where_all_its_labels_are() {
     let pool = Pool::new();
-    let _agents = [pool.agent("plain", &[]), pool.agent("eu", &["--label", "eu"]), pool.agent("both", &["--label", "eu, oracle"])];
+    let _agents = [
+        pool.agent("plain", &[]),
+        pool.agent("eu", &["--label", "eu"]),
+        pool.agent("both", &["--label", "eu, oracle"]),
+    ];
     wait_until("all are listed", || pool.json(&["agents"]).as_array().unwrap().len() == 3);
     let listed = &pool.json(&["agents"])[0];
-    assert_eq!([&listed["name"], &listed["slots"], &listed["labels"]], [&json!("both"), &json!(1), &json!(["eu", "oracle"])]);
+    assert_eq!(
+        [&listed["name"], &listed["slots"], &listed["labels"]],
+        [&json!("both"), &json!(1), &json!(["eu", "oracle"])]
+    );
 
     let steps: String = (0..4).map(|n| format!(r#"<step id="s{n}" exec="true" labels="oracle, eu"/>"#)).collect();
     pool.write("job.xml", format!("<job>{steps}</job>"));

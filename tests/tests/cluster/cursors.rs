@@ -13,9 +13,12 @@ impl Feed {
     fn new() -> Self {
         let (pool, source) = (Pool::new(), Database::new(Kind::Sqlite));
         source.sql("create table t (n integer primary key)");
-        pool.task(&format!(r#"<connection id="c" url="{}"/>
+        pool.task(&format!(
+            r#"<connection id="c" url="{}"/>
             <reader id="in" type="sqlite" connection="c" table="t" cursor="n" split-by="n" {RATE}/>
-            <writer id="out" type="csv" from="in" path="out.csv" append="true"/>"#, source.url()));
+            <writer id="out" type="csv" from="in" path="out.csv" append="true"/>"#,
+            source.url()
+        ));
         Self { pool, source }
     }
 

@@ -12,8 +12,10 @@ const STAGED: &str = ".out.csv.flowgate-staged";
 
 fn appending() -> Pool {
     let pool = Pool::new();
-    pool.task(&format!(r#"<reader id="in" type="generate" count="500" {RATE}/>
-        <writer id="out" type="csv" from="in" path="out.csv" append="true"/>"#));
+    pool.task(&format!(
+        r#"<reader id="in" type="generate" count="500" {RATE}/>
+        <writer id="out" type="csv" from="in" path="out.csv" append="true"/>"#
+    ));
     pool
 }
 
@@ -49,9 +51,11 @@ fn the_task_of_a_paused_agent_lets_go_of_its_locks() {
 fn an_attempt_that_wakes_after_its_timeout_commits_nothing() {
     let (pool, target) = (Pool::new(), Database::new(Kind::Postgres));
     target.sql("create table t (n text)");
-    pool.task(r#"<connection id="c" url="${env:TARGET}"/>
+    pool.task(
+        r#"<connection id="c" url="${env:TARGET}"/>
         <reader id="in" type="csv" path="${env:IN}"><schema><field name="n" type="string"/></schema></reader>
-        <writer id="out" type="postgres" from="in" connection="c" table="t"/>"#);
+        <writer id="out" type="postgres" from="in" connection="c" table="t"/>"#,
+    );
     pool.write("in.csv", "n\nsecond\n");
     assert!(Command::new("mkfifo").arg(pool.path("pipe")).status().unwrap().success());
     let sleeper = pool.agent_with("sleeper", &[], &[("TARGET", &target.url()), ("IN", "pipe")]);
@@ -75,9 +79,15 @@ fn an_attempt_that_wakes_after_its_timeout_commits_nothing() {
 fn an_agent_lost_while_it_commits_an_append_leaves_the_step_in_doubt() {
     let (pool, target) = (Pool::new(), Database::new(Kind::Sqlite));
     target.sql("create table t (n integer)");
-    pool.task(&format!(r#"<connection id="c" url="{}"/><reader id="in" type="generate" count="3"/>
-        <writer id="load" type="sqlite" from="in" connection="c" table="t"/>"#, target.url()));
-    pool.write("job.xml", r#"<job><step id="s" task="task.xml" retries="3"/><step id="next" exec="true" after="s"/></job>"#);
+    pool.task(&format!(
+        r#"<connection id="c" url="{}"/><reader id="in" type="generate" count="3"/>
+        <writer id="load" type="sqlite" from="in" connection="c" table="t"/>"#,
+        target.url()
+    ));
+    pool.write(
+        "job.xml",
+        r#"<job><step id="s" task="task.xml" retries="3"/><step id="next" exec="true" after="s"/></job>"#,
+    );
     // A reader holds up SQLite's commit, and nothing before it.
     let reader = target.hold("begin; select count(*) from t");
     let doomed = pool.agent("doomed", &[]);
@@ -86,7 +96,8 @@ fn an_agent_lost_while_it_commits_an_append_leaves_the_step_in_doubt() {
     wait_until("it commits", || pool.temporal.history(&id).contains("venture"));
     doomed.signal("KILL");
     let other = pool.agent("other", &[]);
-    let report = run.finish().exits(1, &["in doubt: agent `doomed` was lost", "check what became of: t (node `load`)"]).report;
+    let report =
+        run.finish().exits(1, &["in doubt: agent `doomed` was lost", "check what became of: t (node `load`)"]).report;
     drop(reader);
     let attempts = report["steps"][0]["attempts"].as_array().unwrap();
     assert_eq!((attempts.len(), &attempts[0]["in_doubt"]), (1, &true.into()));
@@ -106,10 +117,12 @@ fn only_what_comes_to_the_same_is_done_twice() {
     let started = cases.map(|(writer, is_repeatable): (String, bool)| {
         let pool = Pool::new();
         pool.write("in.csv", numbers(3));
-        pool.task(&format!(r#"<connection id="c" url="sqlite:t.db"/>
+        pool.task(&format!(
+            r#"<connection id="c" url="sqlite:t.db"/>
             <reader id="in" type="csv" path="in.csv"/><writer id="first" from="in" {writer}/>
             <phase number="1"><reader id="more" type="generate" count="500" {RATE}/>
-            <writer id="out" type="csv" from="more" path="out.csv"/></phase>"#));
+            <writer id="out" type="csv" from="more" path="out.csv"/></phase>"#
+        ));
         let doomed = pool.slow_agent("doomed");
         let run = pool.start(&["task.xml", SOON_LOST]);
         pool.wait_for_file(STAGED);

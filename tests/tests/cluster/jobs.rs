@@ -7,7 +7,9 @@ use flowgate_tests::processes::wait_until;
 use crate::pool::{Pool, numbers, same_as_local};
 
 fn copy(from: &str, to: &str) -> String {
-    format!(r#"<task><reader id="in" type="csv" path="{from}"/><writer id="out" type="csv" from="in" path="{to}"/></task>"#)
+    format!(
+        r#"<task><reader id="in" type="csv" path="{from}"/><writer id="out" type="csv" from="in" path="{to}"/></task>"#
+    )
 }
 
 const NIGHTLY: &str = r#"<job name="nightly">
@@ -64,7 +66,8 @@ fn the_files_of_nested_jobs_travel() {
 fn a_job_with_a_mistake_in_a_later_step_runs_nothing() {
     let pool = nightly();
     let _agent = pool.agent("a", &[]);
-    for (path, phrase) in [(r#"two.csv" colour="red"#, "colour"), ("${env:FLOWGATE_TEST_UNSET}", "FLOWGATE_TEST_UNSET")] {
+    for (path, phrase) in [(r#"two.csv" colour="red"#, "colour"), ("${env:FLOWGATE_TEST_UNSET}", "FLOWGATE_TEST_UNSET")]
+    {
         pool.write("sub/job.xml", format!(r#"<job><step id="inner">{}</step></job>"#, copy("../one.csv", path)));
         same_as_local(&pool, &["job.xml"]).exits(2, &[phrase]);
     }
@@ -83,6 +86,7 @@ fn a_step_is_retried_and_timed_out_as_its_job_says() {
     pool.write("job.xml", job);
     let report = pool.submit(&["job.xml"]).exits(1, &["timed out after 100ms"]).report;
     let steps = report["steps"].as_array().unwrap().iter();
-    let ends: Vec<_> = steps.map(|it| (it["status"].as_str().unwrap(), it["attempts"].as_array().unwrap().len())).collect();
+    let ends: Vec<_> =
+        steps.map(|it| (it["status"].as_str().unwrap(), it["attempts"].as_array().unwrap().len())).collect();
     assert_eq!(ends, [("succeeded", 2), ("failed", 1), ("failed", 1)]);
 }

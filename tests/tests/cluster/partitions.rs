@@ -24,10 +24,12 @@ impl Load {
         pool.sandbox.set_variable("TARGET", &target.url());
         pool.write("in.csv", numbers(ROWS));
         pool.write("out.csv", "n\n");
-        pool.task(&format!(r#"<connection id="c" url="${{env:TARGET}}"/>
+        pool.task(&format!(
+            r#"<connection id="c" url="${{env:TARGET}}"/>
             <reader id="in" type="csv" path="in.csv" {RATE}><schema><field name="n" type="int64"/></schema></reader>
             <writer id="table" type="postgres" from="in" connection="c" table="t"/>
-            <writer id="file" type="csv" from="in" path="out.csv" append="true"/>"#));
+            <writer id="file" type="csv" from="in" path="out.csv" append="true"/>"#
+        ));
         let slow = pool.slow_agent("slow");
         let run = pool.start(&["task.xml", "--partitions", "6", SOON_LOST]);
         run.wait_for(" rows, ");
@@ -112,8 +114,10 @@ fn a_part_that_fails_stops_the_others_and_a_graph_that_cannot_split_is_refused()
     pool.write("in.csv", numbers(300) + "bad\n");
     pool.task(&format!(r#"{reader}<writer id="out" type="csv" from="in" path="out.csv"/>"#));
     pool.submit(&["task.xml", "--partitions", "4"]).exits(1, &["line 302", "bad"]);
-    pool.task(&format!(r#"{reader}<transformer id="ordered" type="sort" from="in" key="n"/>
-        <writer id="out" type="csv" from="ordered" path="out.csv"/>"#));
+    pool.task(&format!(
+        r#"{reader}<transformer id="ordered" type="sort" from="in" key="n"/>
+        <writer id="out" type="csv" from="ordered" path="out.csv"/>"#
+    ));
     pool.submit(&["task.xml", "--partitions", "4"]).exits(2, &["`ordered`"]);
     pool.assert_holds_only(&["in.csv", "task.xml"]);
 }
@@ -133,9 +137,12 @@ fn every_source_that_can_split_gives_the_rows_of_a_local_run() {
         r#"type="parquet" path="in.parquet" row-group-rows="250""#,
         r#"type="sqlite" connection="file" table="t" create="true""#,
     ];
-    let writers: String = writers.iter().zip(0..).map(|(it, id)| format!(r#"<writer id="w{id}" from="in" {it}/>"#)).collect();
-    let head = format!(r#"{schema}<connection id="file" url="sqlite:in.db"/><connection id="server" url="${{env:SOURCE}}"/>"#);
-    pool.run(&format!(r#"<task>{head}<reader id="in" type="csv" path="in.csv" schema="s"/>{writers}</task>"#)).succeeds();
+    let writers: String =
+        writers.iter().zip(0..).map(|(it, id)| format!(r#"<writer id="w{id}" from="in" {it}/>"#)).collect();
+    let head =
+        format!(r#"{schema}<connection id="file" url="sqlite:in.db"/><connection id="server" url="${{env:SOURCE}}"/>"#);
+    pool.run(&format!(r#"<task>{head}<reader id="in" type="csv" path="in.csv" schema="s"/>{writers}</task>"#))
+        .succeeds();
 
     for reader in [
         r#"type="csv" path="in.csv" line-field="line""#,
@@ -147,7 +154,9 @@ fn every_source_that_can_split_gives_the_rows_of_a_local_run() {
         r#"type="sqlite" connection="file" table="t" split-by="n""#,
         r#"type="postgres" connection="server" table="t" split-by="n""#,
     ] {
-        let task = format!(r#"<task>{head}<reader id="in" {reader}/><writer id="out" type="csv" from="in" path="out.csv"/></task>"#);
+        let task = format!(
+            r#"<task>{head}<reader id="in" {reader}/><writer id="out" type="csv" from="in" path="out.csv"/></task>"#
+        );
         let local = pool.run(&task).succeeds();
         let rows = pool.read("out.csv");
         pool.write("out.csv", "");

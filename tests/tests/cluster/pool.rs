@@ -52,7 +52,8 @@ impl Pool {
     pub fn on(temporal: Arc<Temporal>) -> Self {
         static POOLS: AtomicU32 = AtomicU32::new(0);
         let name = format!("pool{}", POOLS.fetch_add(1, Ordering::Relaxed));
-        let mut sandbox = Sandbox::new(&["cluster", "flow", "json", "parquet", "postgres", "relational", "sqlite", "text"]);
+        let mut sandbox =
+            Sandbox::new(&["cluster", "flow", "json", "parquet", "postgres", "relational", "sqlite", "text"]);
         sandbox.set_variable("TEMPORAL_ADDRESS", &temporal.address());
         sandbox.set_variable("TEMPORAL_CONFIG_FILE", "/dev/null");
         sandbox.set_variable("FLOWGATE_POOL", &name);
@@ -62,7 +63,8 @@ impl Pool {
 
     /// `flowgate-cluster` with the sandbox's variables, and none of the developer's for Temporal.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let (model, mut command) = (self.sandbox.command(&[]), Command::new(binary().with_file_name("flowgate-cluster")));
+        let (model, mut command) =
+            (self.sandbox.command(&[]), Command::new(binary().with_file_name("flowgate-cluster")));
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TEMPORAL_")) {
             command.env_remove(name);
         }

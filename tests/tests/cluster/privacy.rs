@@ -8,8 +8,10 @@ use crate::pool::{Pool, run_id};
 const PASSWORD: &str = "Zq7head";
 
 fn load(url: &str) -> String {
-    format!(r#"<connection id="c" url="{url}"/><reader id="visible" type="generate" count="2"/>
-        <writer id="out" type="postgres" from="visible" connection="c" table="t" create="true"/>"#)
+    format!(
+        r#"<connection id="c" url="{url}"/><reader id="visible" type="generate" count="2"/>
+        <writer id="out" type="postgres" from="visible" connection="c" table="t" create="true"/>"#
+    )
 }
 
 #[track_caller]
@@ -42,7 +44,8 @@ fn a_file_that_spells_out_a_secret_stays_and_a_parameter_is_refused() {
     let url = format!("postgres://ann:{PASSWORD}@127.0.0.1:1/none");
     pool.task(&format!(r#"<param name="key" secret="true" default=""/>{}"#, load("${url}")));
     for params in [[&format!("url={url}"), "key="], ["url=sqlite:a.db", &format!("key={PASSWORD}")]] {
-        let refused = pool.submit(&["task.xml", "-p", params[0], "-p", params[1]]).exits(2, &["holds a secret", "${env:NAME}"]);
+        let refused =
+            pool.submit(&["task.xml", "-p", params[0], "-p", params[1]]).exits(2, &["holds a secret", "${env:NAME}"]);
         assert!(!refused.stderr.contains(PASSWORD) && !refused.stderr.contains("is submitted"));
     }
 
@@ -61,10 +64,15 @@ fn rejected_rows_reach_the_submitter_and_not_temporal() {
     let values = ["GoodValue", "BadValue", "Neighbour", "Printed"];
     pool.write("in.csv", "n,text\n1,GoodValue\nBadValue,Neighbour\n");
     pool.write("fail.sh", "echo Printed; exit 3");
-    pool.task(r#"<param name="limit" default="0"/><reader id="visible" type="csv" path="in.csv" max-rejects="${limit}">
+    pool.task(
+        r#"<param name="limit" default="0"/><reader id="visible" type="csv" path="in.csv" max-rejects="${limit}">
         <schema><field name="n" type="int8"/><field name="text" type="string"/></schema></reader>
-        <writer id="out" type="csv" from="visible" path="out.csv"/>"#);
-    pool.write("job.xml", r#"<job><step id="s" task="task.xml"/><step id="p" exec="sh"><arg>fail.sh</arg></step></job>"#);
+        <writer id="out" type="csv" from="visible" path="out.csv"/>"#,
+    );
+    pool.write(
+        "job.xml",
+        r#"<job><step id="s" task="task.xml"/><step id="p" exec="sh"><arg>fail.sh</arg></step></job>"#,
+    );
 
     for flags in [&["-p", "limit=1"][..], &[], &["--partitions", "2"], &["--partitions", "2", "-p", "limit=1"]] {
         let outcome = pool.submit(&[&["task.xml"], flags].concat());

@@ -19,7 +19,12 @@ fn a_schedule_runs_its_job_for_each_time_until_it_is_replaced_or_removed() {
     let pool = Pool::new();
     let _agent = pool.agent("a", &[]);
     write_job(&pool, r#"<schedule every="2s"/>"#);
-    let runs_into = |folder: &str| pool.files().into_iter().filter(|file| file.starts_with(&format!("{folder}/")) && file.ends_with(".csv")).collect::<Vec<_>>();
+    let runs_into = |folder: &str| {
+        pool.files()
+            .into_iter()
+            .filter(|file| file.starts_with(&format!("{folder}/")) && file.ends_with(".csv"))
+            .collect::<Vec<_>>()
+    };
     assert!(pool.cluster(&["schedule", "job.xml", "-p", "to=old"]).succeeds().stdout.contains("is scheduled"));
     wait_until("it has run twice", || runs_into("old").len() >= 2);
     assert!(runs_into("old").iter().all(|file| file[4..10].parse::<u32>().unwrap() % 2 == 0), "{:?}", pool.files());
@@ -41,7 +46,9 @@ fn a_cron_pattern_keeps_its_meaning() {
     ] {
         write_job(&pool, &format!(r#"<schedule cron="{pattern}" zone="Asia/Shanghai" missed="all"/>"#));
         pool.cluster(&["schedule", "job.xml", "-p", "to=out"]).succeeds();
-        wait_until(pattern, || describe(&pool)["info"]["futureActionTimes"].as_array().is_some_and(|times| times[..3] == expected));
+        wait_until(pattern, || {
+            describe(&pool)["info"]["futureActionTimes"].as_array().is_some_and(|times| times[..3] == expected)
+        });
     }
     assert_eq!(describe(&pool)["schedule"]["policies"]["overlapPolicy"], "SCHEDULE_OVERLAP_POLICY_BUFFER_ALL");
 

@@ -24,7 +24,8 @@ impl Server {
     }
 
     fn call(&self, method: &str, path: &str) -> Value {
-        let client = ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build());
+        let client =
+            ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build());
         let request = ureq::http::Request::builder().method(method).uri(format!("http://{}/api/{path}", self.address));
         let request = request.header("Authorization", &self.authorization).body("").unwrap();
         serde_json::from_str(&client.run(request).unwrap().body_mut().read_to_string().unwrap()).unwrap_or_default()
@@ -52,8 +53,13 @@ impl Drop for Server {
 #[test]
 fn the_server_sends_its_runs_to_a_pool_and_shows_their_agents() {
     let pool = Pool::new();
-    pool.write("jobs/load.xml", format!(r#"<job><step id="s"><task><reader id="in" type="generate" count="500" {RATE}/>
-        <writer id="out" type="csv" from="in" path="out.csv"/></task></step></job>"#));
+    pool.write(
+        "jobs/load.xml",
+        format!(
+            r#"<job><step id="s"><task><reader id="in" type="generate" count="500" {RATE}/>
+        <writer id="out" type="csv" from="in" path="out.csv"/></task></step></job>"#
+        ),
+    );
     let (slow, server) = (pool.slow_agent("slow"), Server::start(&pool));
     let run = format!("runs/{}", server.call("POST", "jobs/load/run")["id"]);
     server.wait_for(&run, "generate");

@@ -61,7 +61,9 @@ fn the_text_of_a_task_travels_and_its_folder_need_not_exist() {
 fn two_hundred_small_jobs_all_run_spread_over_the_agents() {
     let pool = Pool::new();
     let _agents = pool.three_agents();
-    pool.task(r#"<reader id="in" type="generate" count="${n}"/><writer id="out" type="csv" from="in" path="out/${n}.csv"/>"#);
+    pool.task(
+        r#"<reader id="in" type="generate" count="${n}"/><writer id="out" type="csv" from="in" path="out/${n}.csv"/>"#,
+    );
     let submit = |n: u32| {
         pool.write(&format!("job{n}.xml"), r#"<job><step id="s" task="task.xml"/></job>"#);
         pool.command(&["submit", &format!("job{n}.xml"), "-p", &format!("n={n}")])
@@ -74,7 +76,11 @@ fn two_hundred_small_jobs_all_run_spread_over_the_agents() {
                 for mut command in std::iter::from_fn(|| commands.lock().unwrap().pop()) {
                     let output = command.output().unwrap();
                     failures.fetch_add((!output.status.success()).into(), Ordering::Relaxed);
-                    let agent = String::from_utf8(output.stderr).unwrap().split("it ran on ").nth(1).map(|it| it[..1].to_owned());
+                    let agent = String::from_utf8(output.stderr)
+                        .unwrap()
+                        .split("it ran on ")
+                        .nth(1)
+                        .map(|it| it[..1].to_owned());
                     *runs.lock().unwrap().entry(agent).or_insert(0) += 1;
                 }
             });
@@ -91,8 +97,10 @@ fn a_transient_error_is_retried() {
     let server = Server::start(Product::Postgres, None);
     let (pool, target) = (Pool::new(), Database::on(&server, Kind::Postgres));
     let _agent = pool.agent_with("a", &[], &[("TARGET", &target.url())]);
-    pool.task(r#"<connection id="c" url="${env:TARGET}"/><reader id="in" type="generate" count="3"/>
-        <writer id="out" type="postgres" from="in" connection="c" table="t" create="true"/>"#);
+    pool.task(
+        r#"<connection id="c" url="${env:TARGET}"/><reader id="in" type="generate" count="3"/>
+        <writer id="out" type="postgres" from="in" connection="c" table="t" create="true"/>"#,
+    );
     server.crash();
     let failed = pool.submit(&["task.xml", "--retries", "0"]).exits(1, &[]);
     assert_eq!(failed.report["problems"][0]["class"], "transient");
@@ -108,7 +116,9 @@ fn a_transient_error_is_retried() {
 fn a_run_stops_for_a_signal_a_cancel_or_its_timeout_and_changes_nothing() {
     let pool = Pool::new();
     let _agent = pool.slow_agent("a");
-    pool.task(&format!(r#"<reader id="in" type="generate" count="999" {RATE}/><writer id="out" type="csv" from="in" path="out.csv"/>"#));
+    pool.task(&format!(
+        r#"<reader id="in" type="generate" count="999" {RATE}/><writer id="out" type="csv" from="in" path="out.csv"/>"#
+    ));
     for (signal, status) in [("INT", 130), ("TERM", 143)] {
         let run = pool.start(&["task.xml"]);
         pool.wait_for_file(".out.csv.flowgate-staged");
@@ -127,7 +137,10 @@ fn a_run_stops_for_a_signal_a_cancel_or_its_timeout_and_changes_nothing() {
     run.finish().exits(1, &["cancelled on request"]);
     assert!(pool.cluster(&["cancel", "by-name"]).succeeds().stdout.contains("had ended already"));
 
-    assert_eq!(pool.submit(&["task.xml", "--timeout", "1s"]).exits(1, &["timed out after 1s"]).report["status"], "failed");
+    assert_eq!(
+        pool.submit(&["task.xml", "--timeout", "1s"]).exits(1, &["timed out after 1s"]).report["status"],
+        "failed"
+    );
     pool.assert_holds_only(&["task.xml"]);
     wait_until("all are listed", || pool.json(&["status"]).as_array().unwrap().len() == 4);
 }
@@ -176,7 +189,5 @@ fn a_submission_from_a_later_version_is_refused() {
     let (id, queue) = (format!("{}-later", pool.name), format!("flowgate/{}", pool.name));
     let start = ["workflow", "start", "--type", "flowgate-run", "--workflow-id", &id, "--task-queue", &queue];
     pool.temporal.ask(&[&start[..], &["--input", r#"{"format_version": 2}"#]].concat());
-    wait_until("it is refused", || {
-        pool.cluster(&["status", &id]).stdout.contains("submitted in format 2")
-    });
+    wait_until("it is refused", || pool.cluster(&["status", &id]).stdout.contains("submitted in format 2"));
 }

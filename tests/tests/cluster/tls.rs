@@ -22,8 +22,10 @@ impl Drop for Proxy {
 
 fn start_proxy(pool: &Pool, authority: &Authority, port: u16) -> Proxy {
     let (identity, folder) = (authority.issue("server", "IP:127.0.0.1"), pool.temp_folder());
-    let [certificate, key, trusted, folder] = [&identity.certificate, &identity.key, &identity.authority, &folder].map(|it| it.display());
-    let temp_paths = ["client_body", "proxy", "fastcgi", "scgi", "uwsgi"].map(|kind| format!("{kind}_temp_path {folder};"));
+    let [certificate, key, trusted, folder] =
+        [&identity.certificate, &identity.key, &identity.authority, &folder].map(|it| it.display());
+    let temp_paths =
+        ["client_body", "proxy", "fastcgi", "scgi", "uwsgi"].map(|kind| format!("{kind}_temp_path {folder};"));
     let settings = format!(
         r#"daemon off; master_process off; pid {folder}/pid; error_log stderr crit; events {{}}
         http {{ access_log off; {} server {{
@@ -49,7 +51,8 @@ fn certificates_and_keys_come_from_variables_or_a_profile() {
     let (pool, authority, port) = (Pool::new(), Authority::new("authority"), free_port());
     let _proxy = start_proxy(&pool, &authority, port);
     let (client, address) = (authority.issue("client", "DNS:client"), format!("127.0.0.1:{port}"));
-    let [certificate, key, trusted] = [&client.certificate, &client.key, &client.authority].map(|it| it.to_str().unwrap());
+    let [certificate, key, trusted] =
+        [&client.certificate, &client.key, &client.authority].map(|it| it.to_str().unwrap());
     let variables = [
         ("TEMPORAL_ADDRESS", &*address),
         ("TEMPORAL_API_KEY", KEY),
@@ -58,12 +61,16 @@ fn certificates_and_keys_come_from_variables_or_a_profile() {
         ("TEMPORAL_TLS_SERVER_CA_CERT_PATH", trusted),
     ];
     let agent = pool.agent_with("a", &[], &variables);
-    pool.write("temporal.toml", format!(
-        "[profile.safe]\napi_key = '{KEY}'\n[profile.safe.tls]\nclient_cert_path = '{certificate}'\n\
+    pool.write(
+        "temporal.toml",
+        format!(
+            "[profile.safe]\napi_key = '{KEY}'\n[profile.safe.tls]\nclient_cert_path = '{certificate}'\n\
          client_key_path = '{key}'\nserver_ca_cert_path = '{trusted}'"
-    ));
+        ),
+    );
     pool.task(r#"<reader id="in" type="generate" count="1"/>"#);
-    let outcome = pool.submit(&["task.xml", "--address", &address, "--config-file", "temporal.toml", "--profile", "safe"]);
+    let outcome =
+        pool.submit(&["task.xml", "--address", &address, "--config-file", "temporal.toml", "--profile", "safe"]);
     assert_eq!(outcome.succeeds().report["agent"], "a");
     assert!(!agent.log().contains(KEY));
 

@@ -28,7 +28,7 @@ ln -s ../../flowgate/docs "$root/usr/share/doc/flowgate/docs"
 
 # What only the odbc plug-in needs is a recommendation: without it, that one library is refused.
 cd "$work"
-set -- -dDepends "$root/usr/bin/flowgate"
+set -- -dDepends "$root"/usr/bin/*
 for library in "$root"/usr/lib/flowgate/*.so; do
     case $library in
     */libflowgate_odbc.so) set -- "$@" -dRecommends "$library" -dDepends ;;

@@ -58,6 +58,10 @@ install -m 644 "$checkout"/plugin-api/include/*.h "$prefix/include"
 mkdir -p "$prefix/lib/systemd/system" "$prefix/lib/sysusers.d"
 install -m 644 "$checkout/packaging/flowgate.service" "$prefix/lib/systemd/system"
 install -m 644 "$checkout/packaging/flowgate.sysusers" "$prefix/lib/sysusers.d/flowgate.conf"
+if [ "${CLUSTER:-yes}" != no ] && [ -f "$build/flowgate-cluster" ]; then
+    install_binary flowgate-cluster "$prefix/bin" 755
+    install -m 644 "$checkout/packaging/flowgate-agent.service" "$prefix/lib/systemd/system"
+fi
 install_sources "$prefix/share/flowgate"
 "$build/flowgate" internal-man "$prefix/share/man/man1"
 install_completions bash bash-completion/completions flowgate

@@ -86,7 +86,7 @@ pub fn keep_only_successes(report: &mut JobReport) {
             forget_errors(&mut step.steps);
         }
     }
-    *report = report.without_task_reports();
+    *report = report.in_brief();
     (report.error, report.problems, report.params, report.runs) = Default::default();
     forget_errors(&mut report.steps);
 }

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::{Event, Request};
-use crate::{Job, JobReport, Schedule, StepReport};
+use crate::{Job, JobReport, Schedule};
 
 pub const SUBMITTER: &str = "--submitter-pipes";
 pub const AGENT: &str = "--agent-pipes";
@@ -73,6 +73,8 @@ pub struct Briefing {
     pub request: Option<Request>,
     /// How long the attempt stays valid after Temporal has heard of it.
     pub patience: Duration,
+    /// The attempt's own folder, which an agent that has died cannot remove.
+    pub scratch: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,19 +109,6 @@ impl JobReport {
     #[must_use]
     pub fn cut_off(self, status: Status, problem: Problem) -> Self {
         Self { status, error: Some(problem.to_string()), problems: vec![problem], ..self }
-    }
-
-    #[must_use]
-    pub fn without_task_reports(&self) -> Self {
-        fn abridge(steps: &mut [StepReport]) {
-            for step in steps {
-                step.attempts.iter_mut().for_each(|attempt| attempt.report = None);
-                abridge(&mut step.steps);
-            }
-        }
-        let mut report = Self { nodes: Vec::new(), ..self.clone() };
-        abridge(&mut report.steps);
-        report
     }
 
     /// What `flowgate run` would report of the task that is this job's one step.

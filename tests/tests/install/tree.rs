@@ -15,7 +15,7 @@ fn install(sandbox: &Sandbox) {
 
 #[test]
 fn the_tree_has_every_part_and_works_when_moved_or_linked_to() {
-    let sandbox = Sandbox::new(&["text"]);
+    let sandbox = Sandbox::new(&["cluster", "text"]);
     install(&sandbox);
     fs::rename(sandbox.path("a stage/opt"), sandbox.path("moved")).unwrap();
 
@@ -48,6 +48,7 @@ fn the_tree_has_every_part_and_works_when_moved_or_linked_to() {
             .contains(&format!("{text} (flowgate-text {}, Flowgate)", env!("CARGO_PKG_VERSION")))
     );
     assert_runs_the_demo(&sandbox, "./link");
+    call(&sandbox, "moved/bin/flowgate-cluster submit absent.xml").exits(2, &["cannot read absent.xml"]);
     assert_takes_a_third_party(&sandbox, "moved", "moved/include");
 }
 

@@ -67,5 +67,6 @@ impl Agent {
 
 /// The task's own process then rolls back and cleans up, as it does when the command is killed.
 fn abandon() -> ! {
+    briefing().map(|briefing| std::fs::remove_dir_all(&briefing.scratch));
     process::exit_at_once(ABANDONED.into())
 }

@@ -43,7 +43,7 @@ impl Pool<'_> {
             runner.audience.tell(event);
         });
         if !report.is_refusal() {
-            runner.state.save(&report.without_task_reports());
+            runner.state.save(&report.in_brief());
         }
         report
     }

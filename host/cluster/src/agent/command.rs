@@ -11,6 +11,7 @@ use super::Agent;
 use crate::submission::{Assignment, Duty, Submission};
 
 pub const REPORT: &str = "report.json";
+const PLUGIN_PATH: &str = "FLOWGATE_PLUGIN_PATH";
 
 /// `run` tells this run from all others, and `scratch` is a folder for this attempt alone. A job's parameters go in
 /// the request instead.
@@ -70,8 +71,6 @@ pub(super) fn make(
     children::shield(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()));
     command
 }
-
-const PLUGIN_PATH: &str = "FLOWGATE_PLUGIN_PATH";
 
 pub fn request(submission: &Submission, assignment: &Assignment) -> Option<Request> {
     let package = &submission.package;

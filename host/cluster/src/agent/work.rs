@@ -107,7 +107,8 @@ impl Work<'_> {
         let (mut child, line, news) = Line::open(command, AGENT)?;
         let log = process::relay_log(&mut child, self.name());
         let (carried, request) = (submission.package.carried.clone(), command::request(submission, assignment));
-        line.send(&FromAgent::Briefing(Briefing { carried, request, patience: submission.patience }.into()));
+        let briefing = Briefing { carried, request, patience: submission.patience, scratch: scratch.path().into() };
+        line.send(&FromAgent::Briefing(briefing.into()));
 
         let run = async {
             let grants = self.converse(&line, news).await;

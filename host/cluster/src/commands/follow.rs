@@ -126,7 +126,7 @@ impl<'a> Follower<'a> {
                 history_length = described.history_length();
                 let report = self.restore(report);
                 self.show_steps(&report);
-                self.screen.show(Event::Job { report: report.without_task_reports().into() });
+                self.screen.show(Event::Job { report: report.in_brief().into() });
             }
             self.show_progress(&described);
         }
@@ -153,7 +153,13 @@ impl<'a> Follower<'a> {
             }
         }
         events.sort_by_key(|(time, _)| *time);
-        events.into_iter().for_each(|(_, event)| self.screen.show(event));
+        for (_, event) in events {
+            if let Event::StepEnded { step, attempt } = &event {
+                let warnings = attempt.report.iter().flat_map(|report| report.warnings.clone());
+                warnings.for_each(|warning| self.log(Level::Warn, step, warning));
+            }
+            self.screen.show(event);
+        }
     }
 
     fn show_progress(&self, described: &WorkflowExecutionDescription) {
@@ -163,7 +169,7 @@ impl<'a> Follower<'a> {
         {
             if shown.placements.insert((step.clone(), duty.clone(), agent.clone())) {
                 let message = format!("{} is running on {agent}", if duty.is_empty() { "it" } else { &duty });
-                self.screen.log(Level::Info, (!self.submission.package.is_task).then_some(&step), message);
+                self.log(Level::Info, &step, message);
             }
             match progress {
                 Some(report) if duty.starts_with("part") => {
@@ -177,6 +183,10 @@ impl<'a> Follower<'a> {
         if let Some((step, report)) = parted_step.and_then(|step| Some((step, add_up(shown.parts.values(), count)?))) {
             self.screen.show(Event::Progress { step, report: report.into() });
         }
+    }
+
+    fn log(&self, level: Level, step: &str, message: String) {
+        self.screen.log(level, (!self.submission.package.is_task).then_some(step), message);
     }
 
     fn restore(&self, report: JobReport) -> JobReport {

@@ -47,6 +47,8 @@ fn each_run_goes_on_from_the_last_whichever_agent_ran_it() {
 
     let shown = pool.cluster(&["cursor", "show", "./task.xml"]).succeeds().stdout;
     assert!(shown.contains(" 9 "), "{shown}");
+    // Enough uses for the workflow that keeps them to start a new history.
+    (0..100).for_each(|_| assert_eq!(pool.cluster(&["cursor", "show", "task.xml"]).stdout, shown));
     pool.cluster(&["cursor", "reset", "task.xml"]).exits(0, &["reset 1 cursor"]);
     pool.write("job.xml", r#"<job><step id="s" task="task.xml"/></job>"#);
     assert_eq!(pool.submit(&["job.xml"]).succeeds().counts("s/in")[0], 10);
@@ -61,7 +63,8 @@ fn runs_take_turns_with_a_cursor_also_when_an_agent_is_lost() {
     let doomed = pool.slow_agent("doomed");
     let first = pool.start(&["task.xml", SOON_LOST]);
     pool.wait_for_file(".out.csv.flowgate-staged");
-    let other = pool.agent("other", &["--slots", "2"]);
+    // With one slot, the run that waits must make way for the one that has the cursor.
+    let other = pool.agent("other", &[]);
     let second = pool.start(&["task.xml"]);
     other.wait_for("waiting for another run to finish with its cursor");
     pool.cluster(&["cursor", "reset", "task.xml"]).exits(1, &["a run is using"]);

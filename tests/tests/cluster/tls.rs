@@ -27,7 +27,7 @@ fn start_proxy(pool: &Pool, authority: &Authority, port: u16) -> Proxy {
     let temp_paths =
         ["client_body", "proxy", "fastcgi", "scgi", "uwsgi"].map(|kind| format!("{kind}_temp_path {folder};"));
     let settings = format!(
-        r#"daemon off; master_process off; pid {folder}/pid; error_log stderr crit; events {{}}
+        r#"daemon off; master_process off; user root; pid {folder}/pid; error_log stderr crit; events {{}}
         http {{ access_log off; {} server {{
             listen 127.0.0.1:{port} ssl http2; ssl_certificate {certificate}; ssl_certificate_key {key};
             ssl_client_certificate {trusted}; ssl_verify_client on;

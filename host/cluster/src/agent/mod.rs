@@ -24,7 +24,8 @@ use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::runtime::{PollerBehavior, RuntimeOptions};
 use temporalio_sdk::{ApplicationFailure, Runtime, Worker, WorkerOptions};
 use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
+use work::Unfinished;
 
 use crate::arguments::{AgentOptions, Server};
 use crate::cursors::Keeper;
@@ -35,6 +36,10 @@ use crate::{interruptions, sibling, temporal};
 
 /// How often it tells Temporal that it is there, for `flowgate-cluster agents`.
 pub const PRESENCE_INTERVAL: Duration = Duration::from_secs(2);
+/// The type of the failure with which it asks for an assignment to be made again later.
+pub const POSTPONED: &str = "Postponed";
+/// For a Temporal that is started at the same time.
+const STARTING_WAIT: Duration = Duration::from_secs(10);
 const SLOT_WAIT: Duration = Duration::from_secs(1);
 const CACHED_WORKFLOWS: usize = 32;
 /// How long a run waits for the agent that last decided on it, which may be dead, before any other may.
@@ -74,15 +79,29 @@ impl Desk {
         if let Ok(Some(served)) = agent.served.lock().as_deref_mut() {
             served.extend(ctx.info().workflow_id.clone());
         }
-        attempt.ok_or_else(lost)
+        attempt.map_err(|unfinished| match unfinished {
+            Unfinished::CutOff => lost(),
+            Unfinished::Postponed => {
+                let failure = ApplicationFailure::builder("another run has its cursors").type_name(POSTPONED.into());
+                ActivityError::application(failure.non_retryable(true).build())
+            }
+        })
     }
 }
 
 pub async fn run(options: AgentOptions, server: &Server) -> Result<u8, Problem> {
-    let mut signals = interruptions()?;
     let identity = Identity::of(&options);
     let flowgate = sibling::flowgate()?;
-    let client = temporal::connect(server, Some(identity.to_string())).await?;
+    let started = Instant::now();
+    let client = loop {
+        match temporal::connect(server, Some(identity.to_string())).await {
+            Err(problem) if problem.class == ErrorClass::Transient && started.elapsed() < STARTING_WAIT => {
+                sleep(temporal::PAUSE).await;
+            }
+            connected => break connected?,
+        }
+    };
+    let mut signals = interruptions()?;
     let slots = Semaphore::new(identity.slots);
     let agent = Arc::new(Agent { identity, options, flowgate, client, slots, served: Mutex::default() });
 

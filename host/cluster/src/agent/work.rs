@@ -27,6 +27,15 @@ const BEATS_IN_A_TIMEOUT: u32 = 10;
 const LONGEST_BEAT: Duration = Duration::from_secs(5);
 /// The process cannot be cancelled while it waits for an answer.
 const LONGEST_ANSWER: Duration = Duration::from_secs(3);
+/// The run that has the cursors may need this slot to finish.
+const MOST_TRIES_FOR_CURSORS: u32 = 4;
+
+/// Why an assignment has no attempt to show. What follows is for the workflow to decide.
+pub enum Unfinished {
+    CutOff,
+    /// It has given up its slot, because another run has its cursors.
+    Postponed,
+}
 
 struct Work<'a> {
     agent: &'a Agent,
@@ -36,6 +45,7 @@ struct Work<'a> {
     holder: Holder,
     pulse: &'a Pulse<'a>,
     is_asked_to_stop: AtomicBool,
+    is_postponed: AtomicBool,
 }
 
 /// What the process has been granted.
@@ -46,58 +56,66 @@ struct Grants {
     unrepeatable: Vec<String>,
 }
 
-/// Gives `None` if the attempt was cut off, which is for the workflow to judge.
-pub(super) async fn carry_out(agent: &Agent, ctx: &ActivityContext, assignment: &Assignment) -> Option<Attempt> {
+pub(super) async fn carry_out(
+    agent: &Agent,
+    ctx: &ActivityContext,
+    assignment: &Assignment,
+) -> Result<Attempt, Unfinished> {
     let (info, name) = (ctx.info(), &agent.identity.name);
     let pulse = Pulse::new(&agent.client, ctx, name, assignment);
-    let (workflow, run) = info.workflow_id.clone().zip(info.workflow_run_id.clone())?;
+    let (workflow, run) = info.workflow_id.clone().zip(info.workflow_run_id.clone()).ok_or(Unfinished::CutOff)?;
     let holder = Holder { workflow, run, step: assignment.step.clone(), assignment: assignment.number };
     let run = watching::run_handle(&agent.client, &holder.workflow, Some(&holder.run));
     let (standing, submission) = tokio::join!(pulse.beat(), watching::submission_of(&run));
     let mut attempt = match (standing, submission) {
-        (Standing::GivenUp, _) => return None,
+        (Standing::GivenUp, _) => return Err(Unfinished::CutOff),
         (Standing::AskedToStop, _) if assignment.duty != Duty::Discard => Attempt::cancelled("cancelled"),
-        (_, Err(problem)) if problem.class == ErrorClass::Transient => return None,
+        (_, Err(problem)) if problem.class == ErrorClass::Transient => return Err(Unfinished::CutOff),
         (_, Err(problem)) => process::refusal(&assignment.step, vec![problem]),
         (_, Ok(submission)) => {
-            let is_asked_to_stop = AtomicBool::new(false);
-            Work { agent, assignment, submission, run, holder, pulse: &pulse, is_asked_to_stop }.attempt().await?
+            let (is_asked_to_stop, is_postponed) = Default::default();
+            Work { agent, assignment, submission, run, holder, pulse: &pulse, is_asked_to_stop, is_postponed }
+                .attempt()
+                .await?
         }
     };
     attempt.agent = Some(name.clone());
     // The SDK soon gives up on delivering a result, so this waits out a Temporal that is away.
     pulse.beat().await;
-    Some(workflow::trim_attempt(attempt))
+    Ok(workflow::trim_attempt(attempt))
 }
 
 impl Work<'_> {
-    async fn attempt(&self) -> Option<Attempt> {
+    async fn attempt(&self) -> Result<Attempt, Unfinished> {
         let (name, package) = (&self.agent.identity.name, &self.submission.package);
         let missing = package.stationary.iter().filter(|(path, _)| !path.is_file()).map(|(path, reason)| {
             Problem::config(format!("agent `{name}` lacks {}, which was not sent because {reason}", path.display()))
         });
         let missing: Vec<_> = missing.collect();
         if !missing.is_empty() {
-            return Some(process::refusal(&self.assignment.step, missing));
+            return Ok(process::refusal(&self.assignment.step, missing));
         }
         // What a program does is unknown, unless its step has retries, which says that it can be repeated.
         let leaves = package.job.leaves();
         let step = leaves.iter().find(|leaf| leaf.path == self.assignment.step).map(|leaf| leaf.step);
         if step.is_some_and(|step| step.work.kind() == StepKind::Exec && step.retries == 0 && !package.dry_run) {
             let effect = format!("the work of the program of step `{}`", self.assignment.step);
-            self.may_commit(vec![effect]).await.then_some(())?;
+            self.may_commit(vec![effect]).await.then_some(()).ok_or(Unfinished::CutOff)?;
         }
         let attempt = self.run_process().await.unwrap_or_else(|error| {
             let problem = Problem::io(format!("agent `{name}` cannot run flowgate"), &error);
             Some(process::refusal(&self.assignment.step, vec![problem]))
         });
+        if self.is_postponed.load(Ordering::Relaxed) {
+            return Err(Unfinished::Postponed);
+        }
         let Some(mut attempt) = attempt else {
             log::warn!("{} was cut off, and commits nothing more", self.name());
-            return None;
+            return Err(Unfinished::CutOff);
         };
         let withheld = Withheld::take_from(&mut attempt, self.assignment.number, name);
         self.submission.mailbox.iter().for_each(|mailbox| withheld.post(mailbox, self.assignment.number));
-        Some(attempt)
+        Ok(attempt)
     }
 
     async fn run_process(&self) -> io::Result<Option<Attempt>> {
@@ -143,7 +161,7 @@ impl Work<'_> {
     }
 
     async fn converse(&self, line: &Line, mut news: UnboundedReceiver<ToAgent>) -> Grants {
-        let mut grants = Grants::default();
+        let (mut grants, mut tries) = (Grants::default(), 0);
         while let Some(message) = news.recv().await {
             match message {
                 ToAgent::Progress(report) => self.pulse.set_progress(*report),
@@ -151,7 +169,13 @@ impl Work<'_> {
                     if grants.cursors.is_none() && self.fetch_cursors(&file).await {
                         grants.cursors = Some(file);
                     }
-                    line.send(&FromAgent::Answer(grants.cursors.is_some()));
+                    tries += 1;
+                    if grants.cursors.is_none() && tries >= MOST_TRIES_FOR_CURSORS && grants.unrepeatable.is_empty() {
+                        self.is_postponed.store(true, Ordering::Relaxed);
+                        line.send(&FromAgent::Abandon);
+                    } else {
+                        line.send(&FromAgent::Answer(grants.cursors.is_some()));
+                    }
                 }
                 ToAgent::Ask(Question::Commit { mut unrepeatable }) => {
                     unrepeatable.retain(|effect| !grants.unrepeatable.contains(effect));

@@ -1,24 +1,26 @@
 //! Gives a step's duties to agents, and decides what follows when one is lost.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use flowgate_engine::{Problem, Status};
-use flowgate_jobs::Attempt;
+use flowgate_jobs::{Attempt, wait_before_retry};
 use flowgate_plugin_api::ErrorClass;
 use temporalio_common::RetryPolicy;
+use temporalio_common::error::IncomingError;
 use temporalio_sdk::{
     ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowCancellationToken, WorkflowContext,
 };
 
-use super::Run;
-use crate::agent::{Desk, Identity};
+use super::{Run, sleep};
+use crate::agent::{Desk, Identity, POSTPONED};
 use crate::submission::{Assignment, Duty, Heartbeat, Submission};
 use crate::temporal;
 
 /// A step that takes its machine down must not take down the whole pool.
 const MOST_LOSSES: usize = 5;
+const LONGEST_POSTPONEMENT: Duration = Duration::from_secs(30);
 /// Heartbeats show whether an attempt lives, and a step has its own timeout.
 const FOR_EVER: Duration = Duration::from_secs(10 * 365 * 86_400);
 
@@ -33,6 +35,7 @@ pub struct Dispatcher<'a> {
     /// Those that have reported on a duty, and those that were lost on one.
     agents: RefCell<Vec<String>>,
     lost: RefCell<Vec<String>>,
+    was_postponed: Cell<bool>,
 }
 
 impl<'a> Dispatcher<'a> {
@@ -44,14 +47,15 @@ impl<'a> Dispatcher<'a> {
         date: DateTime<Utc>,
     ) -> Self {
         labels.extend(submission.labels.iter().cloned());
-        let (stop, agents, lost) = (WorkflowCancellationToken::new(), RefCell::default(), RefCell::default());
-        Self { ctx, submission, stop, step: step.into(), labels, date, agents, lost }
+        let (stop, (agents, lost, was_postponed)) = (WorkflowCancellationToken::new(), Default::default());
+        Self { ctx, submission, stop, step: step.into(), labels, date, agents, lost, was_postponed }
     }
 
     /// Has an agent do the duty, and another if that one is lost, as far as that is safe.
     pub async fn assign(&self, duty: Duty, stop: &WorkflowCancellationToken) -> Attempt {
         let cancelled = || Attempt::cancelled(&stop.reason().unwrap_or_else(|| "cancelled".into()));
-        for losses in 1..=MOST_LOSSES {
+        let (mut losses, mut postponements) = (0, 0);
+        while losses < MOST_LOSSES {
             if stop.is_cancelled() {
                 return cancelled();
             }
@@ -69,8 +73,16 @@ impl<'a> Dispatcher<'a> {
                 }
                 // An agent that has begun answers even a cancellation with an attempt.
                 Err(ActivityExecutionError::Cancelled(_)) => return cancelled(),
+                Err(error) if is_postponement(&error) => {
+                    self.was_postponed.set(true);
+                    let wait = wait_before_retry(Duration::from_secs(1), postponements).min(LONGEST_POSTPONEMENT);
+                    postponements += 1;
+                    sleep(self.ctx, wait, stop.clone()).await;
+                    continue;
+                }
                 Err(error) => agent_of(&error),
             };
+            losses += 1;
             let effects = self.ctx.state_mut(|run| run.ventures.remove(&number));
             // Publishing keeps its own record, from which the next agent learns how far it got.
             let can_tell = matches!(duty, Duty::Publish(_)) && !stop.is_cancelled() && losses < MOST_LOSSES;
@@ -88,7 +100,7 @@ impl<'a> Dispatcher<'a> {
 
     /// Whether any agent may have begun a duty.
     pub fn has_reached_an_agent(&self) -> bool {
-        !self.agents.borrow().is_empty() || !self.lost.borrow().is_empty()
+        !self.agents.borrow().is_empty() || !self.lost.borrow().is_empty() || self.was_postponed.get()
     }
 
     /// Adds which agents ran the step, and which were lost on the way.
@@ -144,6 +156,10 @@ pub fn put_in_doubt(attempt: &mut Attempt, cause: &str, effects: &[String]) {
     }
     attempt.error = attempt.report.as_ref().and_then(|report| report.error.clone()).or(Some(message));
     (attempt.status, attempt.transient, attempt.in_doubt) = (Status::Failed, false, true);
+}
+
+fn is_postponement(error: &ActivityExecutionError) -> bool {
+    matches!(error.cause(), Some(IncomingError::Application(failure)) if failure.type_name() == Some(POSTPONED))
 }
 
 fn agent_of(error: &ActivityExecutionError) -> String {

@@ -10,6 +10,7 @@ mod trimming;
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::task::Poll;
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use dispatch::Dispatcher;
@@ -145,8 +146,8 @@ async fn drive(ctx: &WorkflowContext<Run>, submission: &Submission) -> JobReport
         }
         let wake_at = with_flow(ctx, |flow| flow.wake_at());
         if alarm.as_ref().map(|(time, _)| *time) != wake_at {
-            alarm =
-                wake_at.map(|time| (time, sleep(ctx, time - now(ctx), WorkflowCancellationToken::new()).boxed_local()));
+            alarm = wake_at
+                .map(|time| (time, sleep(ctx, until(ctx, time), WorkflowCancellationToken::new()).boxed_local()));
         }
 
         // Polled in a fixed order, so that a replay sees the same.
@@ -176,7 +177,7 @@ async fn check(dispatcher: Dispatcher<'_>) -> Option<Vec<Problem>> {
     let (ctx, stop) = (dispatcher.ctx, dispatcher.ctx.cancellation_token().child_token());
     let clock = async {
         if let Some(deadline) = with_flow(ctx, |flow| flow.wake_at()) {
-            sleep(ctx, deadline - now(ctx), stop.clone()).await;
+            sleep(ctx, until(ctx, deadline), stop.clone()).await;
             stop.cancel();
         }
     };
@@ -201,9 +202,12 @@ fn now(ctx: &WorkflowContext<Run>) -> DateTime<Utc> {
     ctx.workflow_time().map(Into::into).unwrap_or_default()
 }
 
-async fn sleep(ctx: &WorkflowContext<Run>, time: chrono::TimeDelta, stop: WorkflowCancellationToken) {
-    let time = time.to_std().unwrap_or_default().max(std::time::Duration::from_millis(1));
-    ctx.timer(TimerOptions::builder(time).cancellation_token(stop).build()).await;
+fn until(ctx: &WorkflowContext<Run>, time: DateTime<Utc>) -> Duration {
+    (time - now(ctx)).to_std().unwrap_or_default()
+}
+
+async fn sleep(ctx: &WorkflowContext<Run>, time: Duration, stop: WorkflowCancellationToken) {
+    ctx.timer(TimerOptions::builder(time.max(Duration::from_millis(1))).cancellation_token(stop).build()).await;
 }
 
 fn scheduled_time(ctx: &WorkflowContext<Run>) -> Option<DateTime<Utc>> {

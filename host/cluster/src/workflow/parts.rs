@@ -1,6 +1,5 @@
 //! One task in parts: split once, stage each part, publish one attempt of each, and clear what was staged.
 
-use chrono::TimeDelta;
 use flowgate_engine::Status;
 use flowgate_jobs::{Attempt, wait_before_retry};
 use temporalio_sdk::WorkflowCancellationToken;
@@ -62,7 +61,7 @@ async fn persist(dispatcher: &Dispatcher<'_>, duty: Duty, retries: u32, stop: &W
             break;
         }
         let wait = dispatcher.submission.package.job.steps.first().map(|step| wait_before_retry(step.backoff, retry));
-        sleep(dispatcher.ctx, TimeDelta::from_std(wait.unwrap_or_default()).unwrap_or_default(), stop.clone()).await;
+        sleep(dispatcher.ctx, wait.unwrap_or_default(), stop.clone()).await;
         attempt = dispatcher.assign(duty.clone(), stop).await;
     }
     attempt

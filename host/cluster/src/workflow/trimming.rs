@@ -52,3 +52,24 @@ fn abridge(steps: &mut [StepReport], is_dispensable: fn(&Attempt) -> bool) {
         abridge(&mut step.steps, is_dispensable);
     }
 }
+
+#[test]
+fn a_large_report_keeps_every_step_and_the_details_of_its_failures() {
+    use flowgate_jobs::{Flow, Job, Order, Step, Work};
+    let step = |number| Step::new(&format!("s{number}"), Work::Task("task.xml".into()));
+    let now = chrono::Utc::now();
+    let mut flow = Flow::new(&(0..300).map(step).fold(Job::new("large"), Job::with), now);
+    while !flow.is_over() {
+        for order in flow.advance(now) {
+            let Order::Start { step, .. } = order else { continue };
+            let mut report = flowgate_engine::Report::starting(&step);
+            report.warnings = vec!["w".repeat(100); 100];
+            report.end(if step == "s7" { Status::Failed } else { Status::Succeeded }, Vec::new());
+            flow.finish(&step, Attempt::of_task(report), now);
+        }
+    }
+    let report = trim_report(flow.report());
+    assert!(size_of(&flow.report()) > MOST_BYTES && size_of(&report) <= MOST_BYTES);
+    let detailed = report.steps.iter().filter(|step| step.attempts[0].report.is_some());
+    assert_eq!((report.steps.len(), detailed.map(|step| &*step.id).collect::<Vec<_>>()), (300, vec!["s7"]));
+}

@@ -90,3 +90,29 @@ fn a_step_is_retried_and_timed_out_as_its_job_says() {
         steps.map(|it| (it["status"].as_str().unwrap(), it["attempts"].as_array().unwrap().len())).collect();
     assert_eq!(ends, [("succeeded", 2), ("failed", 1), ("failed", 1)]);
 }
+
+#[test]
+fn the_rules_of_an_exchange_hold_on_agents() {
+    let pool = Pool::new();
+    let exchange = r#"<exchange name="campus"><centre url="sqlite:centre.db"/>
+        <system id="hr" url="sqlite:hr.db"/><system id="library" url="sqlite:library.db"/>
+        <dataset id="staff" key="n" producer="hr"><field name="n"/><subscriber system="library"/></dataset></exchange>"#;
+    pool.write("staff.csv", numbers(3));
+    pool.flowgate(&["copy", "staff.csv", "sqlite:hr.db"]).succeeds();
+    pool.write("exchange.xml", exchange);
+    pool.task(
+        r#"<reader id="in" type="sqlite" connection="hr" table="staff"/>
+        <writer id="out" type="sqlite" from="in" connection="library" table="staff" create="true"/>"#,
+    );
+    let agent = pool.agent("a", &[]);
+    assert_eq!(pool.submit(&["exchange.xml", "--job", "sync-staff"]).succeeds().report["steps"][0]["rows_out"], 3);
+    same_as_local(&pool, &["task.xml"]).exits(2, &["centre"]);
+    agent.signal("TERM");
+    agent.finish().succeeds();
+
+    let run = pool.start(&["task.xml"]);
+    run.run_id();
+    fs::remove_file(pool.path("exchange.xml")).unwrap();
+    let _agent = pool.agent("b", &[]);
+    run.finish().exits(2, &["agent `b` lacks", "exchange.xml"]);
+}

@@ -1,11 +1,13 @@
 //! The files that a reader reads.
 
+mod splitting;
+
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 
 use flowgate_plugin_api::arrow_schema::Schema;
-use flowgate_plugin_api::{Error, Node, Opaque, Opt, Plan, Result, SplitStep, Splitting, TaskPath};
+use flowgate_plugin_api::{Error, Node, Opt, Plan, Result, SplitStep, Splitting, TaskPath};
 use serde::Deserialize;
 use tempfile::SpooledTempFile;
 
@@ -14,8 +16,8 @@ use crate::compression::{Compression, Reader};
 use crate::input::{Observed, Progress, spool};
 use crate::listing::{Listed, is_wild, list};
 use crate::origin::OriginFields;
-use crate::parts::{self, Part, Piece, Pinned};
-use crate::{Cut, Input, Origin, Peek};
+use crate::parts::{Part, Piece};
+use crate::{Input, Origin, Peek};
 
 const REPLAY_BYTES_IN_MEMORY: usize = 2 << 20;
 
@@ -264,46 +266,6 @@ impl Source {
             progress: progress.clone(),
             range: None,
         })
-    }
-
-    /// Shares the files out among `count` parts of about the same size, in their order.
-    ///
-    /// `cut` is asked to cut a plain file near some ascending byte offsets. It gives where the records start, and then
-    /// a cut for each offset; or nothing, to keep the file whole.
-    pub fn split(
-        &mut self,
-        node: &Node,
-        count: u32,
-        mut cut: impl FnMut(Input, &[u64]) -> Result<Vec<Cut>>,
-    ) -> Result<Vec<Opaque>> {
-        let (path, progress) = (self.path.clone(), Progress { node: node.clone(), before: 0, bytes: 0, total: 0 });
-        let files = self.list()?.iter().map(|file| Pinned::now(file, &path)).collect::<Result<_>>()?;
-        let parts = parts::share_out(files, count, |file, offsets| {
-            let listed = file.listed(&path);
-            if is_plain_file(&listed) { cut(self.input(&listed, &progress)?, offsets) } else { Ok(Vec::new()) }
-        })?;
-        parts.iter().map(Opaque::new).collect()
-    }
-
-    /// [`split`](Self::split), for a format that cannot be cut.
-    pub fn split_by_file(&mut self, node: &Node, count: u32) -> Result<Vec<Opaque>> {
-        self.split(node, count, |_, _| Ok(Vec::new()))
-    }
-
-    /// The files that `move-to` is to move, if this attempt is published.
-    pub fn stage(&mut self) -> Result<Opaque> {
-        let finished: Vec<_> = self.finished.drain(..).map(|(file, read)| Pinned::new(&file, read)).collect();
-        if finished.is_empty() { Ok(Opaque::default()) } else { Opaque::new(&finished) }
-    }
-
-    /// Has [`commit`](Self::commit) move the files of these attempts.
-    pub fn publish(&mut self, tokens: &[Opaque]) -> Result<()> {
-        for token in tokens.iter().filter(|token| !token.0.is_empty()) {
-            let files: Vec<Pinned> = token.read()?;
-            self.finished.extend(files.into_iter().map(|file| (file.listed(&self.path), file.version)));
-        }
-        self.finished.dedup_by(|(one, _), (other, _)| one.name == other.name);
-        Ok(())
     }
 
     /// Carries out `move-to`. Call it from the reader's `commit`.

@@ -27,7 +27,8 @@ pub(super) fn commit_phase(crew: &mut Crew, prepared: &[usize]) -> bool {
 
     let mut writers = shared.not_cancelled(prepared);
     writers.retain(|&node| writes(&shared, node));
-    if !writers.is_empty() && !(shared.ask_to_commit(&writers) && parts::may_commit(&shared)) {
+    let may_commit = writers.is_empty() || (shared.ask_to_commit(&writers) && parts::may_commit(&shared));
+    if !may_commit {
         return false;
     }
     // A database may still refuse its commit, while a rename hardly ever fails.

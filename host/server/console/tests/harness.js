@@ -14,7 +14,7 @@ import { chromium } from "playwright-core";
 export const FLOWGATE = resolve(process.env.FLOWGATE ?? join(import.meta.dirname, "../../../../target/debug/flowgate"));
 export const NARROW = { width: 360, height: 740 };
 const WIDE = { width: 1360, height: 900 };
-const PATIENCE_MILLISECONDS = Number(process.env.PATIENCE ?? 60000);
+const PATIENCE_MILLISECONDS = 60000;
 
 const browser = await chromium.launch({
   executablePath:
@@ -79,12 +79,15 @@ class Site {
   }
 
   async start(address = new URL(this.origin).host) {
-    const env = { ...process.env, FLOWGATE_PLUGIN_PATH: "", FLOWGATE_LOG: "error" };
+    const env = { ...process.env, FLOWGATE_PLUGIN_PATH: "", FLOWGATE_LOG: "info" };
     this.#server = spawn(FLOWGATE, ["serve", this.folder, "--listen", address], {
       env,
-      stdio: ["ignore", "pipe", "inherit"],
+      stdio: ["ignore", "pipe", "pipe"],
     });
+    let log = "";
+    this.#server.stderr.on("data", (text) => (log += text));
     const { value: greeting } = await createInterface(this.#server.stdout)[Symbol.asyncIterator]().next();
+    assert.ok(greeting, `the server did not start: ${log}`);
     const printed = new URL(/http:\S+/.exec(greeting)[0]);
     this.origin = printed.origin;
     this.token ??= printed.hash.replace("#token=", "");

@@ -30,6 +30,7 @@ test("a failure shows its node, cause, rejected rows, targets and log, and is re
   await shows(failure, "The data is at fault", "1 rejected row");
   await shows(row(failure, "grades.csv:3"), "points", "int32", "Jiří Dvořák,výborně");
   await shows(region(page, "Step last"), "Skipped");
+  assert.doesNotMatch(await region(page, "Step load").innerText(), /Bottleneck/);
   await shows(region(page, "Committed targets"), "first.csv");
   assert.equal(await row(region(page, "Committed targets"), "grades.csv").count(), 0);
   await page.getByRole("searchbox").fill("somebody");

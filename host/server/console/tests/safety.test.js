@@ -11,7 +11,7 @@ test("markup in names, logs and rejected values stays text", async (t) => {
   const site = await serve(t, {
     ...FAILING,
     "grades.csv": `name,points\nx,${MARKUP}\n`,
-    "marked.xml": `<job name="marked" description="${escaped(MARKUP)}">
+    "marked.xml": `<job name="${escaped(MARKUP)}" description="${escaped(MARKUP)}">
       <param name="text" default="${escaped(MARKUP)}" description="${escaped(MARKUP)}"/>
       <step id="say" exec="echo"><arg>${escaped(MARKUP)}</arg></step>
     </job>`,
@@ -22,7 +22,7 @@ test("markup in names, logs and rejected values stays text", async (t) => {
   await site.call("POST", "tokens", { name: "<mark>", role: "viewer" });
   const [rejected, logged] = await Promise.all([
     site.run("grades", "failed"),
-    site.run("marked", "succeeded", { text: `${MARKUP}!` }),
+    site.run(MARKUP, "succeeded", { text: `${MARKUP}!` }),
   ]);
 
   const page = await site.open();
@@ -37,8 +37,8 @@ test("markup in names, logs and rejected values stays text", async (t) => {
     ["exchange", ".diagram"],
     ["exchange", "[aria-label=Decisions]"],
     ["tokens", "table", "<mark>"],
+    [`runs/${logged}`, ".trail"],
     [`jobs/${encodeURIComponent(MARKUP)}`, "h1"],
-    ["jobs/marked", ".page-header"],
   ]) {
     await site.go(page, address);
     await shows(page.locator(part), text);

@@ -15,6 +15,8 @@ const MARGINS = { wide: 106, narrow: 54 };
 /** A graph is shrunk this far before it turns downward. */
 const SMALLEST_SCALE = 0.78;
 
+export const roomForDiagram = () => main.clientWidth - (isNarrow() ? MARGINS.narrow : MARGINS.wide);
+
 /**
  * @param {object} graph
  * @param {string} graph.name
@@ -28,7 +30,7 @@ const SMALLEST_SCALE = 0.78;
 export function diagram({ name, nodes, edges: allEdges, nodeSize, labelSize = NO_LABEL, gap = 22, frame }) {
   const ids = new Set(nodes.map((node) => node.id));
   const edges = allEdges.filter(({ from, to }) => ids.has(from) && ids.has(to));
-  const room = main.clientWidth - (isNarrow() ? MARGINS.narrow : MARGINS.wide);
+  const room = roomForDiagram();
   /** @type {(downward: boolean) => ReturnType<typeof layOut>} */
   const attempt = (downward) => layOut([...ids], edges, { node: nodeSize, label: labelSize, gap, downward });
 

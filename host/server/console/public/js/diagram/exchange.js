@@ -8,7 +8,7 @@ import { isNarrow } from "../live.js";
 import { icon } from "../ui/icons.js";
 import { scrollToPart } from "../ui/parts.js";
 import { mark, toneOf } from "../ui/status.js";
-import { diagram } from "./diagram.js";
+import { diagram, roomForDiagram } from "./diagram.js";
 
 /** @param {Schemas["Exchange"]} exchange */
 export function exchangeMap({ centre, systems, datasets }) {
@@ -37,6 +37,7 @@ export function exchangeMap({ centre, systems, datasets }) {
     ];
   });
 
+  const width = Math.min(220, Math.max(108, Math.floor(roomForDiagram() / 4)));
   const legend = Object.entries({
     good: "In step",
     bad: "Failing",
@@ -48,8 +49,8 @@ export function exchangeMap({ centre, systems, datasets }) {
       name: "Exchange map",
       nodes: [...views].map(([id, view]) => ({ id, view })),
       edges,
-      nodeSize: { width: isNarrow() ? 108 : 220, height: 56 },
-      gap: isNarrow() ? 17 : 75,
+      nodeSize: { width, height: 56 },
+      gap: Math.min(90, Math.max(17, (roomForDiagram() - 3 * width) / 4)),
       frame: {
         ids: datasets.map(({ name }) => `Dataset ${name}`),
         label: h("div.name", null, icon("database"), h("strong", { title: centre }, centre)),

@@ -13,6 +13,9 @@ const GAP_ACROSS = 16;
 const ARROW = 7;
 const SWEEPS = 4;
 
+/** @type {(place: Place) => number} */
+const gapAfter = (place) => (place.breadth > 0 ? GAP_ACROSS : GAP_ACROSS / 2);
+
 /**
  * @param {string[]} ids
  * @param {Edge[]} edges Both ends of each are among the ids.
@@ -74,7 +77,9 @@ export function layOut(ids, edges, { node, label, gap, downward }) {
     height: Math.max(0, downward ? length : breadth),
     nodes: [...boxes.values()].map((place) => boxOf(place, node)),
     edges: routes.map(({ from, to, between, labelPlace }) => {
-      const curves = [...between, to].map((place, index) => curve(between[index - 1] ?? from, place));
+      // An edge between neighbours has nothing to go around, unless there are labels.
+      const stops = between.length === 1 && label.width === 0 ? [] : between;
+      const curves = [...stops, to].map((place, index) => curve(stops[index - 1] ?? from, place));
       const tip = spanOf(to).start;
       const corners = [
         point(tip - ARROW, to.centre - ARROW / 2),
@@ -150,7 +155,7 @@ function settle(layer, neighboursOf) {
   /** @type {{ members: Place[], start: number, breadth: number }[]} */
   const blocks = [];
   for (const place of layer) {
-    let block = { members: [place], start: place.centre - place.breadth / 2, breadth: place.breadth + GAP_ACROSS };
+    let block = { members: [place], start: place.centre - place.breadth / 2, breadth: place.breadth + gapAfter(place) };
     for (let last = blocks.at(-1); last && last.start + last.breadth > block.start; last = blocks.at(-1)) {
       const members = [...last.members, ...block.members];
       const starts = last.start * last.members.length + (block.start - last.breadth) * block.members.length;
@@ -162,7 +167,7 @@ function settle(layer, neighboursOf) {
   for (const { members, start } of blocks) {
     members.reduce((edge, place) => {
       place.centre = edge + place.breadth / 2;
-      return edge + place.breadth + GAP_ACROSS;
+      return edge + place.breadth + gapAfter(place);
     }, start);
   }
 }

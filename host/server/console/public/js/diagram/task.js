@@ -3,7 +3,6 @@
 /** @import { Schemas } from "../api.js" */
 import { h } from "../dom.js";
 import { compact, count, plural } from "../format.js";
-import { isNarrow } from "../live.js";
 import { mark, toneOf } from "../ui/status.js";
 import { diagram } from "./diagram.js";
 
@@ -23,7 +22,7 @@ export function taskDiagram(report, earlier) {
     const flowing = source?.status === "running";
     const rate = flowing
       ? presentRate(report, earlier, index)
-      : queue.rows / (phaseSeconds(report, source?.phase) || Infinity);
+      : queue.rows / ((source && lifetime(source)) || Infinity);
     const label = h(
       "div.edge-label",
       { role: "group", "aria-label": `Queue from ${queue.from} to ${queue.to}` },
@@ -41,8 +40,9 @@ export function taskDiagram(report, earlier) {
     name: `Graph of ${report.task}`,
     nodes: report.nodes.map((node) => ({ id: node.id, view: nodeView(node, slowest.includes(node.id), report.nodes) })),
     edges,
-    nodeSize: { width: isNarrow() ? 150 : 164, height: 72 },
-    labelSize: { width: 92, height: 46 },
+    nodeSize: { width: 152, height: 72 },
+    labelSize: { width: 84, height: 46 },
+    gap: 18,
   });
 }
 
@@ -54,6 +54,8 @@ export function taskDiagram(report, earlier) {
 function nodeView(node, isBottleneck, all) {
   const pace =
     isBottleneck && waitsForItsRate(node, all) ? "held to its rate" : `${Math.round(100 * busyShare(node))}% busy`;
+  const isIdle =
+    node.status === "skipped" || (node.status === "running" && node.role !== "reader" && node.rows_in === 0);
   const share = node.status === "running" ? node.share_done : null;
   return h(
     "div.node",
@@ -63,19 +65,18 @@ function nodeView(node, isBottleneck, all) {
     h(
       "small",
       null,
-      node.rows_rejected > 0
-        ? h("span.bad", null, `${count(node.rows_rejected)} rejected`)
-        : node.status !== "skipped" && pace,
+      node.rows_rejected > 0 ? h("span.bad", null, `${count(node.rows_rejected)} rejected`) : !isIdle && pace,
     ),
     isBottleneck && h("span.flag", null, "Bottleneck"),
     share != null && h("span.progress", { style: { width: `${100 * share}%` } }),
   );
 }
 
-/** @param {Schemas["Node"]} node */
-function busyShare({ busy_seconds, waiting_for_input_seconds, waiting_for_output_seconds }) {
-  return busy_seconds / (busy_seconds + waiting_for_input_seconds + waiting_for_output_seconds || 1);
-}
+/** @type {(node: Schemas["Node"]) => number} */
+const lifetime = (node) => node.busy_seconds + node.waiting_for_input_seconds + node.waiting_for_output_seconds;
+
+/** @type {(node: Schemas["Node"]) => number} */
+const busyShare = (node) => node.busy_seconds / (lifetime(node) || 1);
 
 /**
  * The report counts the pauses of `rate` as waiting for output. They are the cause if all the work of the phase is not.
@@ -86,9 +87,6 @@ function waitsForItsRate(node, all) {
   const work = all.reduce((sum, other) => sum + (other.phase === node.phase ? other.busy_seconds : 0), 0);
   return node.role === "reader" && node.waiting_for_output_seconds > Math.max(1, 2 * work);
 }
-
-/** @type {(report: Report, phase: number | undefined) => number} */
-const phaseSeconds = (report, phase) => report.phases.find(({ number }) => number === phase)?.seconds || report.seconds;
 
 /**
  * @param {Report} report

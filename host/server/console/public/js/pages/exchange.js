@@ -75,7 +75,12 @@ function datasetSection(dataset, titleOf) {
   return h(
     "section.dataset",
     { key: name, "aria-label": `Dataset ${name}` },
-    h("h3", { tabindex: -1, "data-part": `dataset ${name}` }, dataset.title ?? name),
+    h(
+      "h3",
+      { tabindex: -1, "data-part": `dataset ${name}` },
+      dataset.title ?? name,
+      dataset.title && dataset.title !== name && h("small", null, ` ${name}`),
+    ),
     facts({
       Producer: titleOf(dataset.producer),
       "Last synced": lastSynced(dataset.freshness),
@@ -94,7 +99,7 @@ function datasetSection(dataset, titleOf) {
           { name: "Subscription", cell: ({ state }) => badge(state) },
           {
             name: "Last synced",
-            cell: ({ state, freshness }) => (state === "approved" ? lastSynced(freshness) : nothing()),
+            cell: ({ approved_fields, freshness }) => (approved_fields.length > 0 ? lastSynced(freshness) : nothing()),
           },
           { name: "Fields", class: "long stacked", cell: subscribedFields },
           {

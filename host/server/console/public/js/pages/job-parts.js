@@ -15,6 +15,8 @@ const HISTORY_LENGTH = 15;
 export function scheduleText({ schedule, state }) {
   if (!schedule) return state === "broken" ? null : "On demand";
   if (schedule.every) return `Every ${schedule.every}`;
+  const minutes = /^\*(?:\/(2|3|5|10|15|20|30))? \* \* \* \*$/.exec(schedule.cron ?? "");
+  if (minutes) return `Every ${minutes[1] ?? 1}m`;
   const [, minute, hour, days] = /^(\d\d?) (\d\d?) \* \* (\*|1-5)$/.exec(schedule.cron ?? "") ?? [];
   if (!minute || !hour) return [h("code", null, schedule.cron), ` ${schedule.zone}`];
   return `${days === "*" ? "Daily" : "Weekdays"} at ${hour.padStart(2, "0")}:${minute.padStart(2, "0")} ${schedule.zone}`;

@@ -135,7 +135,12 @@ function nameCell(job) {
   const problem = job.problems[0] ?? (job.state === "failed" && job.last_run?.error);
   return [
     h("a.name", { href: links.job(job.name) }, job.name),
-    h("small", null, scheduleText(job) ?? job.file, job.description && ` · ${job.description}`),
+    h(
+      "small.line",
+      { title: job.description },
+      scheduleText(job) ?? job.file,
+      job.description && ` · ${job.description}`,
+    ),
     problem && cause(problem, job.state),
   ];
 }

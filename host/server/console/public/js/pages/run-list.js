@@ -78,7 +78,7 @@ function runTable(runs, withJob) {
         run.error && cause(run.error, run.status),
       ],
     },
-    { name: "Status", class: "tight", cell: (run) => badge(run.status) },
+    { name: "Status", class: "tight corner", cell: (run) => badge(run.status) },
     {
       name: "Trigger",
       class: "tight stacked",

@@ -103,7 +103,10 @@ export function runSteps() {
   return {
     /** @param {Schemas["Run"]} run */
     remember(run) {
-      for (const { path, report } of allSteps(run.steps)) {
+      const isFirstSight = recentReports.size === 0;
+      for (const { path, report, status } of allSteps(run.steps)) {
+        // Someone who comes to a run in progress wants to see what is moving.
+        if (isFirstSight && run.status === "running" && status === "succeeded") opened.set(path, false);
         if (!report) continue;
         // A retry starts its clock again, which drops the reports of the attempt before.
         const kept = recentReports

@@ -50,7 +50,7 @@ export function subscriptionActions(dataset, { system, state, fields }, subscrib
   if (state === "approved")
     return offer("Revoke", "revoke", "It will no longer receive these fields. The rows that it already has stay.");
   return [
-    offer("Decline", "revoke", "It will not receive these fields."),
+    offer("Decline", "revoke", "It will receive none of these fields, even those approved before."),
     offer("Approve", "approve", "It will receive these fields from the next sync on."),
   ];
 }

@@ -24,7 +24,11 @@ export function withCode(text) {
 function block(text) {
   if (text.startsWith("|")) {
     const [names = [], , ...rows] = text.split("\n").map(cells);
-    const columns = names.map((name, at) => ({ name, cell: (/** @type {string[]} */ row) => withCode(row[at] ?? "") }));
+    const columns = names.map((name, at) => ({
+      name: name.replaceAll("`", ""),
+      class: at === 0 ? "lead" : "long",
+      cell: (/** @type {string[]} */ row) => withCode(row[at] ?? ""),
+    }));
     return table(rows, (_, index) => index, columns);
   }
   const [lead, ...items] = text.split(/^- /m);

@@ -112,7 +112,7 @@ lint: $(CONSOLE)/node_modules
 	$(CARGO) clippy --locked $(TEMPORAL) --all-targets -- -D warnings
 	$(CC) -std=c11 -D_DEFAULT_SOURCE -Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iplugin-api/include tests/faulty/c/*.c
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --locked --no-deps --package flowgate-plugin-api
-	shellcheck .ci/run host/cluster/*.sh packaging/*.sh tests/*.sh tests/servers/*.sh
+	shellcheck .ci/run host/cluster/*.sh packaging/*.sh task-configs/*/*.sh tests/*.sh tests/servers/*.sh
 	ruff check $(PYTHON_SOURCES)
 	ruff format --check $(PYTHON_SOURCES)
 	mypy --strict --ignore-missing-imports $(PYTHON_SOURCES)

@@ -114,6 +114,13 @@ impl Loader {
             self.mistake(&system.place, format!("the id `{}` is taken; rename one", system.id));
         }
         let mut tables: BTreeMap<_, Vec<(TableName, &str)>> = BTreeMap::new();
+        // Datasets may share a source, but no delivery may overwrite one.
+        for dataset in &exchange.datasets {
+            if let Some(("table", table)) = &dataset.source {
+                let name = TableName::parse(table);
+                tables.entry((&dataset.producer, name.name.clone())).or_default().push((name, &dataset.id));
+            }
+        }
         for dataset in &exchange.datasets {
             if !datasets.insert(&dataset.id) {
                 self.mistake(&dataset.place, format!("there is already a dataset `{}`; rename one", dataset.id));

@@ -102,6 +102,7 @@ impl Loader {
         let full = folder.join(&path);
         let is_file = flowgate_engine::carried::is_file(&full);
         let fault = match (full.metadata(), FileKind::of(&full)) {
+            _ if spelled.trim().is_empty() => "the file's name is empty".into(),
             _ if spelled.contains("${") => "nothing is substituted in a step's file name; spell it out".into(),
             (Err(error), _) if !is_file => format!("cannot read {}: {error}", full.display()),
             _ if !is_file => format!("{} is not a file", full.display()),

@@ -24,6 +24,9 @@ test("a wrong token is refused, and a pasted one leads to the page that was aske
   const site = await serve(t, quick("nightly"));
   const page = await site.newPage();
   for (const wrong of ["wrong", "špatný 令牌"]) {
+    await page.goto(site.origin);
+    await page.getByLabel("Token").waitFor();
+    assert.equal(await page.getByRole("alert").count(), 0);
     await page.goto(`${site.origin}/#token=${wrong}`);
     await shows(page.getByRole("alert"), "does not know that token");
   }

@@ -79,13 +79,15 @@ const lifetime = (node) => node.busy_seconds + node.waiting_for_input_seconds + 
 const busyShare = (node) => node.busy_seconds / (lifetime(node) || 1);
 
 /**
- * The report counts the pauses of `rate` as waiting for output. They are the cause if all the work of the phase is not.
+ * The report counts the pauses of `rate` as waiting for output. A reader that has waited for longer than any node
+ * has worked was held by those.
  * @param {Schemas["Node"]} node
  * @param {Schemas["Node"][]} all
  */
 function waitsForItsRate(node, all) {
-  const work = all.reduce((sum, other) => sum + (other.phase === node.phase ? other.busy_seconds : 0), 0);
-  return node.role === "reader" && node.waiting_for_output_seconds > Math.max(1, 2 * work);
+  const working = all.filter(({ phase, rows_in }) => phase === node.phase && rows_in > 0);
+  const longestBusy = Math.max(1, ...working.map((other) => other.busy_seconds));
+  return node.role === "reader" && node.waiting_for_output_seconds > longestBusy;
 }
 
 /**

@@ -51,7 +51,7 @@ pub fn serve(
     })?;
     let address = listener.local_addr().map_err(cannot_start)?;
     if !address.ip().is_loopback() {
-        log::warn!("other machines can reach {address}, and tokens travel as plain text; put a TLS proxy in front");
+        log::warn!(target: "flowgate", "other machines can reach {address}, and tokens travel as plain text; put a TLS proxy in front");
     }
 
     let root = real_path(&options.dir).map_err(cannot_start)?;
@@ -67,7 +67,7 @@ pub fn serve(
 
     let work = server.start();
     let signal = interruptions.next().expect("signals never end");
-    log::info!("stopping on {}; runs in progress are interrupted", signals::name(signal));
+    log::info!(target: "flowgate", "stopping on {}; runs in progress are interrupted", signals::name(signal));
     server.stop();
     // Runs stop by themselves when the server is gone, so a second signal need not wait for them.
     std::thread::spawn(move || interruptions.next().map(|_| std::process::exit(signal.exit_status().into())));

@@ -7,7 +7,7 @@ use flowgate_tests::Sandbox;
 use flowgate_tests::processes::{children_of, signal, wait_until};
 use serde_json::Value;
 
-use crate::support::{GATE, Server, column, folder, job, wait_for_gate};
+use crate::support::{GATE, Server, column, folder, is_gone, job, wait_for_gate};
 
 const HISTORY: &str = "jobs/.flowgate/server/history.sqlite";
 
@@ -15,10 +15,6 @@ fn noted_then_gated() -> Sandbox {
     let note = r#"<step id="note" exec="sh"><arg>-c</arg><arg>echo once >> notes</arg></step>"#;
     let gated = job(&format!("{note}{}", GATE.replace("<step ", r#"<step after="note" "#)));
     folder(&[("j.xml", &gated), ("quick.xml", &job(r#"<step id="s" exec="echo"><arg>hello</arg></step>"#))])
-}
-
-fn is_gone(process: u32) -> bool {
-    fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z "))
 }
 
 /// The line break keeps a script that starts with a comment from being taken for a flag.

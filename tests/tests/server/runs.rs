@@ -1,9 +1,9 @@
 //! Running jobs, and what the API then tells.
 
-use flowgate_tests::processes::{children_of, signal};
+use flowgate_tests::processes::{children_of, signal, wait_until};
 use serde_json::{Value, json};
 
-use crate::support::{COPY, GATE, Server, column, folder, job, wait_for_gate};
+use crate::support::{COPY, GATE, Server, column, folder, is_gone, job, wait_for_gate};
 
 const NOTE_DATE: &str =
     r#"<step id="note" exec="sh"><arg>-c</arg><arg>echo ${date:yyyy-MM-dd HH} >> dates</arg></step>"#;
@@ -127,11 +127,12 @@ fn a_run_that_is_killed_fails_alone() {
     let sandbox = folder(&[("j.xml", &job(GATE))]);
     let server = Server::start(&sandbox, &[]);
     let id = server.start_run("j", Value::Null);
-    wait_for_gate(&sandbox, 1);
+    let gate = wait_for_gate(&sandbox, 1)[0];
     children_of(server.id()).into_iter().for_each(|run| signal(run, "KILL"));
     let run = server.ended(&id, "failed");
     assert!(run["error"].as_str().unwrap().contains("SIGKILL"), "{run}");
     assert_eq!(run["steps"][0]["status"], "interrupted");
+    wait_until("its program has ended", || is_gone(gate));
     sandbox.write("jobs/open", "");
     server.ended(&server.start_run("j", Value::Null), "succeeded");
 }

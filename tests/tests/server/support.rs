@@ -43,6 +43,10 @@ pub fn wait_for_gate(sandbox: &Sandbox, count: usize) -> Vec<u32> {
     entered().lines().map(|line| line.parse().unwrap()).collect()
 }
 
+pub fn is_gone(process: u32) -> bool {
+    fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z "))
+}
+
 pub struct Server<'a> {
     sandbox: &'a Sandbox,
     process: Child,

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use axum::body::Bytes;
 use axum::extract::Query;
 use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
@@ -18,7 +17,7 @@ pub struct Call {
     /// The parts of the path that its route leaves open.
     pub parts: HashMap<String, String>,
     pub uri: Uri,
-    pub body: Bytes,
+    pub body: Vec<u8>,
 }
 
 impl Call {

@@ -15,7 +15,7 @@ mod runs;
 mod steps;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::extract::{FromRequestParts, Path, Request, State};
 use axum::http::request::Parts;
@@ -23,7 +23,10 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on};
-use axum::{Router, body};
+use axum::Router;
+use axum::body::Body;
+use http_body_util::BodyExt;
+use tokio::time::timeout;
 use call::Call;
 use limits::{Caller, Limits};
 use listener::{PATIENCE, Peer};
@@ -37,6 +40,7 @@ use crate::server::Server;
 
 const OPENAPI: &str = include_str!("../../openapi.json");
 const LARGEST_BODY: usize = 64 << 10;
+const DISCARD_FOR: Duration = Duration::from_secs(2);
 
 struct Web {
     server: Arc<Server>,
@@ -91,11 +95,22 @@ async fn handle(web: Arc<Web>, request: Request, role: Role, handler: Handler) -
     let (uri, doorkeeper) = (head.uri.clone(), web.clone());
     let caller = blocking(move || doorkeeper.admit(&head, role)).await?;
     let Path(parts) = parts.map_err(Error::bad_request)?;
-    let body = tokio::time::timeout(PATIENCE, body::to_bytes(body, LARGEST_BODY)).await;
-    let body = body
-        .map_err(|_| Error::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?
-        .map_err(|_| Error::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is cut off, or over the limit of 64 KiB"))?;
+    let too_slow = |_| Error::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
+    let body = timeout(PATIENCE, read(body)).await.map_err(too_slow)??;
     blocking(move || handler(&web.server, &Call { caller, parts, uri, body })).await
+}
+
+async fn read(mut body: Body) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while let Some(frame) = body.frame().await {
+        bytes.extend(frame.map_err(Error::bad_request)?.into_data().unwrap_or_default());
+        if bytes.len() > LARGEST_BODY {
+            // A client that is still sending would see only a broken connection.
+            let _ = timeout(DISCARD_FOR, async { while let Some(Ok(_)) = body.frame().await {} }).await;
+            return Err(Error::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over the limit of 64 KiB"));
+        }
+    }
+    Ok(bytes)
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -20,6 +20,10 @@ pub fn signal(process: u32, name: &str) {
     assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success());
 }
 
+pub fn is_alive(process: u32) -> bool {
+    fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
 pub fn children_of(parent: u32) -> Vec<u32> {
     let parent = parent.to_string();
     let stats =

@@ -41,6 +41,7 @@ pub fn serve(
     plugins: Plugins,
     announce: impl FnOnce(&str) -> Result<(), Problem>,
 ) -> Result<u8, Problem> {
+    flowgate_platform::process::prepare_to_serve();
     let cannot_start = |error| Problem::io("cannot start the server", &error);
     let mut interruptions = signals::interruptions().map_err(cannot_start)?;
     let state_folder = history::state_folder(&options.dir)?;

@@ -3,8 +3,9 @@
 use std::process::{Child, Stdio};
 
 use flowgate_tests::Sandbox;
+use flowgate_tests::processes::is_alive;
 
-use crate::support::{assert_nothing_left, install_rust, is_alive, is_staging, sandbox, signal, wait_until, worker_of};
+use crate::support::{assert_nothing_left, install_rust, is_staging, sandbox, signal, wait_until, worker_of};
 
 const OLD: &str = "n\n-1\n";
 const ENDLESS: &str = r#"<task>

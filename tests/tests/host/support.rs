@@ -84,7 +84,3 @@ pub fn assert_nothing_left(sandbox: &Sandbox) {
 pub fn worker_of(command: &Child) -> u32 {
     children_of(command.id())[0]
 }
-
-pub fn is_alive(process: u32) -> bool {
-    std::fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
-}

@@ -51,11 +51,16 @@ fn a_subscriber_gets_rows_only_while_it_is_approved() {
     assert_eq!(sql(&sandbox, "library", "select * from staff"), "1|Dvořák\n");
     assert!(staff()["subscriptions"][0]["freshness"]["last_success_at"].is_string());
 
+    sandbox.write("jobs/library.db", "x".repeat(5_000));
+    server.ended(&server.start_run("sync-staff", Value::Null), "failed");
+    assert_eq!(
+        [&staff()["freshness"]["state"], &staff()["subscriptions"][0]["freshness"]["state"]],
+        ["succeeded", "failed"]
+    );
+
     server.post(&format!("{SUBSCRIPTION}/revoke"), Value::Null).succeeds();
     assert_eq!(sync(), ["collect"]);
-    server
-        .post("/api/exchange/datasets/staff/subscriptions/cards/approve", Value::Null)
-        .is_refused(400, "has not asked");
+    server.post("/api/exchange/datasets/staff/subscriptions/cards/approve", Value::Null).refuses(400, "has not asked");
     drop(server);
     let exchange = Server::start(&sandbox, &[]).get("/api/exchange");
     assert_eq!(column(&exchange["decisions"], "/action"), ["revoke", "approve", "request"]);
@@ -72,8 +77,8 @@ fn broken_rules_stop_their_jobs_until_they_are_mended() {
     {
         sandbox.write(&format!("jobs/{file}"), broken);
         server.wait_for("/api/jobs/sync-staff", |job| job["problems"].to_string().contains(file));
-        server.post("/api/jobs/sync-staff/run", Value::Null).is_refused(409, "is broken");
-        server.post(&format!("{SUBSCRIPTION}/approve"), Value::Null).is_refused(409, file);
+        server.post("/api/jobs/sync-staff/run", Value::Null).refuses(409, "is broken");
+        server.post(&format!("{SUBSCRIPTION}/approve"), Value::Null).refuses(409, file);
         sandbox.write(&format!("jobs/{file}"), whole);
         server.wait_for("/api/jobs/sync-staff", |job| job["state"] == "idle");
     }

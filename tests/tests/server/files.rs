@@ -25,7 +25,7 @@ fn a_job_is_picked_up_broken_mended_and_removed() {
         sandbox.write("jobs/Účtárna/PAY.XML", text);
         let broken = server.wait_for("/api/jobs/mzdy", |job| job["problems"].to_string().contains(phrase));
         assert_eq!(broken["state"], "broken");
-        server.post("/api/jobs/mzdy/run", Value::Null).is_refused(409, "is broken");
+        server.post("/api/jobs/mzdy/run", Value::Null).refuses(409, "is broken");
     }
     server.ended(&server.start_run("other", Value::Null), "succeeded");
     assert_eq!(column(&server.get("/api/overview")["jobs"], "/name"), ["mzdy", "other"]);
@@ -77,9 +77,9 @@ fn nothing_outside_the_folder_can_be_run() {
     sandbox.write("outside.xml", job(STEP));
     symlink("../outside.xml", sandbox.path("jobs/link.xml")).unwrap();
     let server = Server::start(&sandbox, &[]);
-    server.post("/api/jobs/up/run", Value::Null).is_refused(409, "leads out of the served folder");
+    server.post("/api/jobs/up/run", Value::Null).refuses(409, "leads out of the served folder");
     for name in ["link", "outside", "..%2Foutside", "..%2Foutside.xml"] {
-        server.post(&format!("/api/jobs/{name}/run"), Value::Null).is_refused(404, "no job");
+        server.post(&format!("/api/jobs/{name}/run"), Value::Null).refuses(404, "no job");
     }
     assert_eq!(column(&server.get("/api/overview")["broken_files"], "/file"), ["link.xml"]);
 }

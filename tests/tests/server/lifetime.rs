@@ -4,10 +4,10 @@ use std::fs;
 use std::process::Command;
 
 use flowgate_tests::Sandbox;
-use flowgate_tests::processes::{children_of, signal, wait_until};
+use flowgate_tests::processes::{children_of, is_alive, signal, wait_until};
 use serde_json::Value;
 
-use crate::support::{GATE, Server, column, folder, is_gone, job, wait_for_gate};
+use crate::support::{GATE, Server, column, folder, job, wait_for_gate};
 
 const HISTORY: &str = "jobs/.flowgate/server/history.sqlite";
 
@@ -34,7 +34,7 @@ fn after_kill_9_the_run_is_marked_and_nothing_is_lost() {
     server.wait_for(&format!("/api/runs/{id}"), |run| run["steps"][1]["status"] == "running");
     let processes = [children_of(server.id()), vec![gate]].concat();
     server.stop("KILL");
-    wait_until("the run's processes have ended", || processes.iter().all(|&process| is_gone(process)));
+    wait_until("the run's processes have ended", || processes.iter().all(|&process| !is_alive(process)));
 
     let server = Server::start(&sandbox, &[]);
     assert!(!server.greeting.contains("token"));
@@ -74,7 +74,7 @@ fn a_signal_stops_the_runs_first() {
     let id = server.start_run("j", Value::Null);
     let gate = wait_for_gate(&sandbox, 1)[0];
     assert_eq!(server.stop("TERM"), Some(143));
-    assert!(is_gone(gate));
+    assert!(!is_alive(gate));
     let run = Server::start(&sandbox, &[]).ended(&id, "interrupted");
     assert_eq!(column(&run["steps"], "/status"), ["succeeded", "cancelled"]);
 }
@@ -123,7 +123,7 @@ fn old_runs_are_forgotten_with_their_logs() {
     let [old, latest] = [(); 2].map(|()| server.start_run("quick", Value::Null));
     server.ended(&latest, "succeeded");
     server.wait_for("/api/runs", |page| column(&page["runs"], "/id") == [latest.to_string()]);
-    server.call("GET", &format!("/api/runs/{old}/log"), Value::Null).is_refused(404, "older than the history");
+    server.call("GET", &format!("/api/runs/{old}/log"), Value::Null).refuses(404, "older than the history");
     let mut count = Command::new("sqlite3");
     count.arg(sandbox.path(HISTORY)).arg("SELECT run FROM log_lines UNION SELECT run FROM reports");
     assert_eq!(count.output().unwrap().stdout, b"2\n");

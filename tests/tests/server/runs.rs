@@ -1,9 +1,9 @@
 //! Running jobs, and what the API then tells.
 
-use flowgate_tests::processes::{children_of, signal, wait_until};
+use flowgate_tests::processes::{children_of, is_alive, signal, wait_until};
 use serde_json::{Value, json};
 
-use crate::support::{COPY, GATE, Server, column, folder, is_gone, job, wait_for_gate};
+use crate::support::{COPY, GATE, Server, column, folder, job, wait_for_gate};
 
 const NOTE_DATE: &str =
     r#"<step id="note" exec="sh"><arg>-c</arg><arg>echo ${date:yyyy-MM-dd HH} >> dates</arg></step>"#;
@@ -34,8 +34,8 @@ fn a_failed_run_shows_its_cause_and_resumes_from_the_failed_step() {
     assert_eq!((&run["rows"], &run["resumed_from"]), (&json!(2), &first));
     assert!(column(&run["steps"][1]["report"]["committed"], "")[0].ends_with("out.csv"));
     assert_eq!([sandbox.read("jobs/dates"), sandbox.read("jobs/out.csv")], ["2026-12-24 00\n", "n\n1\n2\n"]);
-    resume().is_refused(409, "resumed already");
-    server.post(&format!("/api/runs/{}/resume", run["id"]), Value::Null).is_refused(409, "succeeded");
+    resume().refuses(409, "resumed already");
+    server.post(&format!("/api/runs/{}/resume", run["id"]), Value::Null).refuses(409, "succeeded");
 
     assert_eq!(column(&server.get("/api/jobs/nightly")["recent"], "/status"), ["succeeded", "failed"]);
     let trends = server.get("/api/jobs/nightly/trends?days=2");
@@ -62,7 +62,7 @@ fn a_run_is_seen_live_and_can_be_cancelled() {
     cancel().succeeds();
     assert_eq!(server.ended(&id, "cancelled")["error"], "cancelled by admin");
     assert!(!sandbox.path("jobs/out.csv").exists());
-    cancel().is_refused(409, "has ended");
+    cancel().refuses(409, "has ended");
 }
 
 #[test]
@@ -99,9 +99,9 @@ fn a_backfill_gives_each_run_its_date_and_pages_list_them_all() {
     let rest = server.get(&format!("/api/runs?limit=2&before={}", page["next"]));
     assert_eq!([column(&page["runs"], "/id"), column(&rest["runs"], "/id")].concat(), ["3", "2", "1"]);
     assert!(rest["next"].is_null());
-    backfill("2024-03-03", "2024-03-01").is_refused(400, "swap");
-    backfill("1800-01-01", "2024-03-01").is_refused(409, "limit of 1000");
-    backfill("yesterday", "today").is_refused(400, "2026-12-24");
+    backfill("2024-03-03", "2024-03-01").refuses(400, "swap");
+    backfill("1800-01-01", "2024-03-01").refuses(409, "limit of 1000");
+    backfill("yesterday", "today").refuses(400, "2026-12-24");
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn a_schedule_runs_by_itself_until_it_is_paused() {
     let count = server.get("/api/runs?status=succeeded")["runs"].as_array().unwrap().len();
     assert!(server.post("/api/jobs/tick/unpause", Value::Null).succeeds()["next_run_at"].is_string());
     server.wait_for("/api/runs?status=succeeded", has_runs(count + 1));
-    server.post("/api/jobs/a/pause", Value::Null).is_refused(409, "no schedule");
+    server.post("/api/jobs/a/pause", Value::Null).refuses(409, "no schedule");
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn a_run_that_is_killed_fails_alone() {
     let run = server.ended(&id, "failed");
     assert!(run["error"].as_str().unwrap().contains("SIGKILL"), "{run}");
     assert_eq!(run["steps"][0]["status"], "interrupted");
-    wait_until("its program has ended", || is_gone(gate));
+    wait_until("its program has ended", || !is_alive(gate));
     sandbox.write("jobs/open", "");
     server.ended(&server.start_run("j", Value::Null), "succeeded");
 }

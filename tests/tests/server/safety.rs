@@ -19,8 +19,8 @@ fn every_route_needs_the_role_that_the_document_gives() {
             open.push(path);
             continue;
         };
-        server.send(&method, &format!("{url}?token={}", server.token), &[], "").is_refused(401, "Bearer");
-        server.call_as(&server.token[..60], &method, &url, &Value::Null).is_refused(401, "Bearer");
+        server.send(&method, &format!("{url}?token={}", server.token), &[], "").refuses(401, "Bearer");
+        server.call_as(&server.token[..60], &method, &url, &Value::Null).refuses(401, "Bearer");
         for (rank, token) in tokens.iter().enumerate() {
             let status = server.call_as(token, &method, &url, &Value::Null).status;
             assert!((status == 403) == (rank < least) && status != 401 && status < 500, "{method} {url}: {status}");
@@ -28,9 +28,9 @@ fn every_route_needs_the_role_that_the_document_gives() {
     }
     open.sort();
     assert_eq!(open, ["/api/openapi.json", "/healthz"]);
-    server.send("GET", "/api/unknown", &[], "").is_refused(401, "Bearer");
-    server.call("GET", "/api/unknown", Value::Null).is_refused(404, "no such route");
-    server.call("GET", "/api/jobs/j/run", Value::Null).is_refused(405, "openapi");
+    server.send("GET", "/api/unknown", &[], "").refuses(401, "Bearer");
+    server.call("GET", "/api/unknown", Value::Null).refuses(404, "no such route");
+    server.call("GET", "/api/jobs/j/run", Value::Null).refuses(405, "openapi");
 }
 
 #[test]
@@ -49,9 +49,9 @@ fn tokens_are_made_and_revoked_and_never_stored() {
             && [&server.token, &by_api, &by_command].iter().all(|token| !records.contains(&token[3..40]))
     );
 
-    server.post("/api/tokens", json!({ "name": "grafana", "role": "admin" })).is_refused(409, "already");
-    server.post("/api/tokens", json!({ "name": "..", "role": "admin" })).is_refused(400, "letter or digit");
-    server.call("DELETE", "/api/tokens/admin", Value::Null).is_refused(409, "last administrator");
+    server.post("/api/tokens", json!({ "name": "grafana", "role": "admin" })).refuses(409, "already");
+    server.post("/api/tokens", json!({ "name": "..", "role": "admin" })).refuses(400, "letter or digit");
+    server.call("DELETE", "/api/tokens/admin", Value::Null).refuses(409, "last administrator");
     server.call("DELETE", "/api/tokens/grafana", Value::Null).succeeds();
     sandbox.flowgate(&["token", "revoke", "jobs", "Žofie"]).succeeds();
     assert_eq!([me(&by_api).status, me(&by_command).status, me(&server.token).status], [401, 401, 200]);
@@ -81,17 +81,17 @@ fn other_sites_and_names_are_refused() {
             assert!(!answer.headers.contains_key("access-control-allow-origin"));
         }
     }
-    server.send("GET", "/../../Cargo.toml", &[], "").is_refused(404, "no such page");
+    server.send("GET", "/../../Cargo.toml", &[], "").refuses(404, "no such page");
 }
 
 #[test]
 fn bodies_and_rates_are_limited() {
     let sandbox = folder(&[("j.xml", &job(GATE))]);
     let server = Server::start(&sandbox, &[]);
-    server.post("/api/jobs/j/run", json!({ "date": "x".repeat(66_000) })).is_refused(413, "64 KiB");
-    server.post("/api/jobs/j/run", json!({ "parms": {} })).is_refused(400, "unknown field `parms`");
-    server.post("/api/jobs/j/run", json!({ "params": { "n": 1 } })).is_refused(400, "must be a string");
-    server.call("GET", "/api/runs?limit=501", Value::Null).is_refused(400, "1 to 500");
+    server.post("/api/jobs/j/run", json!({ "date": "x".repeat(66_000) })).refuses(413, "64 KiB");
+    server.post("/api/jobs/j/run", json!({ "parms": {} })).refuses(400, "unknown field `parms`");
+    server.post("/api/jobs/j/run", json!({ "params": { "n": 1 } })).refuses(400, "must be a string");
+    server.call("GET", "/api/runs?limit=501", Value::Null).refuses(400, "1 to 500");
 
     let mut answers = (0..20_000).map(|_| server.send("GET", "/api/me", &[], ""));
     assert_eq!(answers.find(|answer| answer.status == 429).unwrap().headers["retry-after"], "1");
@@ -128,9 +128,9 @@ fn a_request_sets_only_what_the_job_allows() {
         ("in", "copy.xml"),
         ("name", "../../escaped"),
     ] {
-        server.post("/api/jobs/j/run", json!({ "params": { name: value } })).is_refused(400, &format!("`{name}`"));
+        server.post("/api/jobs/j/run", json!({ "params": { name: value } })).refuses(400, &format!("`{name}`"));
         let backfill = json!({ "from": "2026-01-01", "to": "2026-01-01", "params": { name: value } });
-        server.post("/api/jobs/j/backfill", backfill).is_refused(400, &format!("`{name}`"));
+        server.post("/api/jobs/j/backfill", backfill).refuses(400, &format!("`{name}`"));
     }
     assert_eq!(server.get("/api/runs")["runs"], json!([]));
     server.ended(&server.start_run("j", json!({ "in": "inbox/b.csv", "name": "b" })), "succeeded");
@@ -146,7 +146,7 @@ fn secrets_reach_the_run_and_nothing_else() {
         <writer id="w" type="trash" from="r"/></task></step>"#;
     let sandbox = folder(&[("j.xml", &job(&format!("{params}{steps}")))]);
     let server = Server::start(&sandbox, &[]);
-    server.post("/api/jobs/j/run", json!({ "params": { "term": "1" } })).is_refused(400, "`key`");
+    server.post("/api/jobs/j/run", json!({ "params": { "term": "1" } })).refuses(400, "`key`");
     let secrets = json!({ "key": "key-given", "pin": "pin-given" });
     let id = server.start_run("j", json!({ "key": "key-given", "pin": "pin-given", "term": "spring" }));
     assert_eq!(server.ended(&id, "failed")["params"], json!({ "key": "***", "pin": "***", "term": "spring" }));
@@ -155,8 +155,8 @@ fn secrets_reach_the_run_and_nothing_else() {
 
     sandbox.write("jobs/open", "");
     let resume = |params| server.post(&format!("/api/runs/{id}/resume"), json!({ "params": params }));
-    resume(Value::Null).is_refused(400, "secret parameter `key` again");
-    resume(json!({ "key": "a", "pin": "b", "term": "autumn" })).is_refused(400, "`term` cannot change");
+    resume(Value::Null).refuses(400, "secret parameter `key` again");
+    resume(json!({ "key": "a", "pin": "b", "term": "autumn" })).refuses(400, "`term` cannot change");
     server.ended(&resume(secrets).succeeds()["id"], "succeeded");
     let everything = all_records(&sandbox) + &server.get("/api/jobs/j").to_string();
     assert!(everything.contains("spring"));

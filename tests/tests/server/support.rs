@@ -43,10 +43,6 @@ pub fn wait_for_gate(sandbox: &Sandbox, count: usize) -> Vec<u32> {
     entered().lines().map(|line| line.parse().unwrap()).collect()
 }
 
-pub fn is_gone(process: u32) -> bool {
-    fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z "))
-}
-
 pub struct Server<'a> {
     sandbox: &'a Sandbox,
     process: Child,
@@ -184,7 +180,7 @@ impl Answer {
     }
 
     #[track_caller]
-    pub fn is_refused(self, status: u16, phrase: &str) {
+    pub fn refuses(self, status: u16, phrase: &str) {
         assert!(self.status == status && self.text.contains(phrase), "{}: {}", self.status, self.text);
     }
 }

@@ -44,3 +44,13 @@ pub fn tune_allocator() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
     }
 }
+
+/// By default each thread has a heap of its own, which stays as large as its largest answer.
+pub fn keep_allocator_lean() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the calls take only numbers.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+    }
+}

@@ -34,3 +34,5 @@ pub fn start_writeback(_: &File, _: u64, _: u64) {}
 
 /// Its allocator has no thresholds to set.
 pub fn tune_allocator() {}
+
+pub fn keep_allocator_lean() {}

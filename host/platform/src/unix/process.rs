@@ -56,6 +56,11 @@ pub fn prepare_for_plugins() {
     kernel::tune_allocator();
 }
 
+/// Readies a process that is mostly idle to give back the memory that it frees, before it has other threads.
+pub fn prepare_to_serve() {
+    kernel::keep_allocator_lean();
+}
+
 /// The resident bytes: now, and the most ever.
 pub fn resident_memory() -> [u64; 2] {
     kernel::resident_memory()

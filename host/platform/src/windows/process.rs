@@ -66,6 +66,8 @@ pub fn prepare_for_plugins() {
     unsafe { SetErrorMode(SEM_FAILCRITICALERRORS) };
 }
 
+pub fn prepare_to_serve() {}
+
 pub fn resident_memory() -> [u64; 2] {
     let mut counters = PROCESS_MEMORY_COUNTERS::default();
     // SAFETY: the structure has the given size.

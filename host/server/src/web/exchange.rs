@@ -2,13 +2,14 @@
 
 use axum::response::Response;
 use chrono::Utc;
+use flowgate_engine::Status;
 use flowgate_exchange::{COLLECT_STEP, Dataset, Decision, Verdict, delivery_step};
 use rusqlite::Connection;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::call::{Call, ok};
-use super::jobs::Summary;
+use super::jobs::{State, Summary};
 use crate::error::{Error, Result};
 use crate::folder::{Contents, Rules};
 use crate::history::{Moment, details};
@@ -33,9 +34,16 @@ pub fn show(server: &Server, _: &Call) -> Result<Response> {
 fn dataset(database: &Connection, contents: &Contents, dataset: &Dataset) -> Result<Value> {
     let (name, ledger) = (dataset.job_name(), &contents.rules()?.ledger);
     let entry = contents.jobs.get(&name).filter(|entry| entry.is_derived);
-    let state = entry.map(|entry| Summary::of(database, entry, Moment::now())).transpose()?.map(|job| job.state);
+    let job = entry.map(|entry| Summary::of(database, entry, Moment::now())).transpose()?;
+    let last_run = job.as_ref().and_then(|job| job.activity.last_run.as_ref());
+    let report = last_run.map(|run| details::job_report(database, run.id)).transpose()?.flatten();
     let freshness = |step: &str| -> Result<Value> {
         let has_step = entry.is_some_and(|entry| entry.job.steps.iter().any(|known| known.id == step));
+        let has_succeeded =
+            report.iter().filter_map(|report| report.step(step)).any(|step| step.status == Status::Succeeded);
+        let state = job
+            .as_ref()
+            .map(|job| if job.state == State::Failed && has_succeeded { State::Succeeded } else { job.state });
         Ok(json!({
             "job": has_step.then_some(&name),
             "state": state.filter(|_| has_step),

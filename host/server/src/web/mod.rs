@@ -17,21 +17,21 @@ mod steps;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use axum::Router;
+use axum::body::Body;
 use axum::extract::{FromRequestParts, Path, Request, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on};
-use axum::Router;
-use axum::body::Body;
-use http_body_util::BodyExt;
-use tokio::time::timeout;
 use call::Call;
+use http_body_util::BodyExt;
 use limits::{Caller, Limits};
 use listener::{PATIENCE, Peer};
 use routes::{Handler, ROUTES};
 use serde_json::json;
+use tokio::time::timeout;
 
 use crate::error::{Error, Result};
 use crate::history::Role;

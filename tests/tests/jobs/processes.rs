@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Child;
 
 use flowgate_tests::Sandbox;
-use flowgate_tests::processes::{children_of, signal, wait_until};
+use flowgate_tests::processes::{children_of, is_alive, signal, wait_until};
 use serde_json::json;
 
 use crate::support::{Supervised, call, shell, statuses, with_job};
@@ -30,9 +30,7 @@ fn family_of(sandbox: &Sandbox, job: &Child) -> Vec<u32> {
 }
 
 fn assert_all_end(sandbox: &Sandbox, processes: &[u32]) {
-    let is_alive =
-        |id: &u32| std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "));
-    wait_until("the steps have ended", || !processes.iter().any(is_alive));
+    wait_until("the steps have ended", || !processes.iter().copied().any(is_alive));
     assert!(!sandbox.path("endless.csv").exists() && !sandbox.path("out").exists());
 }
 

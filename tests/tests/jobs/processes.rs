@@ -136,3 +136,23 @@ fn a_supervisor_can_run_one_step_and_gets_no_rows_among_the_events() {
     );
     assert_eq!(Supervised::start(&sandbox, "job.xml", json!({"step": "n"})).finish().0, 2);
 }
+
+#[test]
+fn a_live_report_counts_a_wait_that_has_not_ended() {
+    let sandbox = Sandbox::new(&["flow", "relational"]);
+    sandbox.write(
+        "task.xml",
+        r#"<task>
+  <reader id="slow" type="generate" count="100000" rate="100"/>
+  <transformer id="sorted" type="sort" from="slow" key="n"/>
+  <writer id="out" type="trash" from="sorted"/>
+</task>"#,
+    );
+    let mut run = Supervised::start(&sandbox, "task.xml", json!({}));
+    let mut reports = std::iter::repeat_with(|| run.until("progress")["report"].take());
+    let report = reports.find(|report| report["nodes"][0]["rows_out"].as_u64() > Some(100)).unwrap();
+    assert_eq!(report["phases"][0]["bottleneck"], "slow");
+    assert!(report["nodes"][2]["waiting_for_input_seconds"].as_f64() > Some(0.0));
+    drop(run.process.stdin.take());
+    run.process.wait().unwrap();
+}

@@ -88,7 +88,8 @@ impl Recorder {
 fn bottleneck(shared: &Shared, reports: &[NodeReport], phase: i64) -> Option<String> {
     let started =
         reports.iter().zip(&shared.nodes).filter(|(node, _)| node.phase == phase && node.status != Status::Skipped);
-    let times = started.map(|(report, node)| (report, report.busy_seconds + node.facts().paused_by_rate.as_secs_f64()));
+    let times = started
+        .map(|(report, node)| (report, report.busy_seconds + node.facts().paused_by_rate.elapsed().as_secs_f64()));
     let (slowest, _) = times.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
     (times.count() > 1).then(|| slowest.id.clone())
 }
@@ -128,8 +129,8 @@ fn node_report(shared: &Shared, node: usize) -> NodeReport {
         inputs,
         outputs,
         busy_seconds: facts.busy_for().as_secs_f64(),
-        waiting_for_input_seconds: facts.waited_for_input.as_secs_f64(),
-        waiting_for_output_seconds: facts.waited_for_output.as_secs_f64(),
+        waiting_for_input_seconds: facts.waited_for_input.elapsed().as_secs_f64(),
+        waiting_for_output_seconds: facts.waited_for_output.elapsed().as_secs_f64(),
         share_done: facts.share_done,
         incomplete: facts.incomplete.clone(),
         counters: facts.counters.clone(),

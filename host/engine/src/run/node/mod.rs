@@ -7,6 +7,7 @@ mod rejects;
 mod replay;
 mod rows;
 mod settings;
+mod stopwatch;
 mod table;
 
 use std::collections::{BTreeMap, HashSet};
@@ -25,6 +26,7 @@ pub(super) use rows::pruned;
 pub(crate) use table::HOST_TABLE;
 pub use table::log_for_plugin;
 
+use self::stopwatch::Stopwatch;
 use super::cancel::Cancel;
 use super::lock;
 use super::shared::Shared;
@@ -88,9 +90,9 @@ pub(super) struct Facts {
     pub ran_for: Option<Duration>,
     pub rate_allows_at: Option<Instant>,
     /// Part of `waited_for_output`.
-    pub paused_by_rate: Duration,
-    pub waited_for_input: Duration,
-    pub waited_for_output: Duration,
+    pub paused_by_rate: Stopwatch,
+    pub waited_for_input: Stopwatch,
+    pub waited_for_output: Stopwatch,
     /// The outline of the schema last pushed to each port, and what the host made of it.
     pub pushed_schemas: BTreeMap<Port, (Vec<u8>, SchemaRef)>,
     pub rows_pushed: BTreeMap<Port, u64>,
@@ -113,7 +115,7 @@ pub(super) struct Facts {
 impl Facts {
     pub fn busy_for(&self) -> Duration {
         let ran_for = self.ran_for.or(self.started.map(|started| started.elapsed())).unwrap_or_default();
-        (self.began_for + ran_for).saturating_sub(self.waited_for_input + self.waited_for_output)
+        (self.began_for + ran_for).saturating_sub(self.waited_for_input.elapsed() + self.waited_for_output.elapsed())
     }
 }
 

@@ -42,9 +42,9 @@ impl Node {
             }
             select.recv(&self.state().cancel.receiver);
             let ready = select.try_ready().unwrap_or_else(|_| {
-                let started = Instant::now();
+                self.facts().waited_for_input.start();
                 let ready = shared.wait_for_rows(self.index, &open, || select.ready());
-                self.facts().waited_for_input += started.elapsed();
+                self.facts().waited_for_input.stop();
                 ready
             });
             if let Some(&queue) = open.get(ready)
@@ -104,10 +104,13 @@ impl Node {
             let next = facts.rate_allows_at.map_or(Instant::now(), |at| at.max(Instant::now() - due)) + due;
             let pause = next.saturating_duration_since(Instant::now());
             facts.rate_allows_at = Some(next);
-            facts.waited_for_output += pause;
-            facts.paused_by_rate += pause;
+            facts.waited_for_output.start();
+            facts.paused_by_rate.start();
             drop(facts);
-            self.sleep(pause)?;
+            let slept = self.sleep(pause);
+            self.facts().paused_by_rate.stop();
+            self.facts().waited_for_output.stop();
+            slept?;
             self.check_wanted()?;
             self.deliver(port, &slice)?;
         }
@@ -145,14 +148,14 @@ impl Node {
             } else if queue.offer(&batch, load) {
                 break;
             }
-            let started = Instant::now();
+            self.facts().waited_for_output.start();
             must_spill = !shared.wait_for_room(position, load, || {
                 select! {
                     recv(queue.room) -> _ => (),
                     recv(cancel.receiver) -> _ => (),
                 }
             });
-            self.facts().waited_for_output += started.elapsed();
+            self.facts().waited_for_output.stop();
         }
         Ok(())
     }

@@ -87,6 +87,22 @@ fn reading_needs_approval_for_each_field() {
 }
 
 #[test]
+fn a_field_that_leaves_the_dataset_is_not_read_from_its_table() {
+    let (sandbox, staff) = (synced(), read("centre", "staff"));
+    let exchange = sandbox.read("exchange.xml");
+    sandbox.write("exchange.xml", exchange.replace(r#"<field name="salary" type="decimal(9,2)"/>"#, ""));
+    for system in ["library", "payroll"] {
+        run(&sandbox, "task.xml", &task(system, &[&staff, TO_FILE])).exits(2, &["no approval for `salary`"]);
+    }
+    assert!(!sandbox.path("out.csv").exists());
+
+    let approved = r#"<transformer id="middle" type="select" fields="id, name"/>"#;
+    run(&sandbox, "task.xml", &task("library", &[&staff, approved, TO_FILE])).succeeds();
+    assert_eq!(sandbox.read("out.csv"), "id,name\n1,王芳\n2,Jiří\n");
+    call(&sandbox, "run exchange.xml").succeeds();
+}
+
+#[test]
 fn no_task_goes_past_the_centre() {
     let (sandbox, people) = (synced(), read("hr", "people"));
     let complaint = "from `hr` to `library` past the centre";
@@ -178,6 +194,9 @@ fn what_a_component_declares_counts_even_if_its_options_do_not_show_it() {
         sandbox.path("plugins").join(library),
     )
     .unwrap();
+    // The component's one column.
+    sandbox.write("exchange.xml", sandbox.read("exchange.xml").replace("</dataset>", r#"<field name="n"/></dataset>"#));
+    decide(&sandbox, "approve", "payroll");
     for (writes, status) in [(false, 0), (true, 2)] {
         let reader = format!(r#"<reader id="in" type="pretend" connection="centre" table="staff" writes="{writes}"/>"#);
         sandbox.write("task.xml", task("payroll", &[&reader, TO_FILE]));

@@ -20,6 +20,8 @@ pub struct Declared {
     pub is_planned: bool,
     pub reads: Vec<Resource>,
     pub writes: Vec<Resource>,
+    /// The names of the fields on its port 0.
+    pub fields: Vec<String>,
 }
 
 impl NodeSpec {

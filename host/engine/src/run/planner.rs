@@ -110,7 +110,9 @@ fn consult_guard(shared: &Shared, problems: &mut Vec<Problem>) {
     let Some(guard) = &shared.graph.guard else { return };
     let declared = shared.nodes.iter().map(|node| {
         let facts = node.facts();
-        Declared { is_planned: facts.is_planned, reads: facts.reads.clone(), writes: facts.writes.clone() }
+        let fields = facts.planned_outputs.get(&0).into_iter().flat_map(|schema| schema.fields().iter());
+        let fields = fields.map(|field| field.name().clone()).collect();
+        Declared { is_planned: facts.is_planned, reads: facts.reads.clone(), writes: facts.writes.clone(), fields }
     });
     let mut refusals = guard.judge(&shared.graph, &declared.collect::<Vec<_>>());
     refusals.retain(|refusal| !problems.contains(refusal));

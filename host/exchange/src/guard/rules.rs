@@ -75,11 +75,11 @@ impl Rules {
             (true, false) => strangers.next().map_or(Ok(()), |actor| {
                 Err(format!("only its producer `{producer}` may write `{id}`, and the task acts for `{actor}`"))
             }),
-            (false, false) => strangers.try_for_each(|actor| self.may_read(dataset, actor, touch.node, graph)),
+            (false, false) => strangers.try_for_each(|actor| self.may_read(dataset, actor, touch, graph)),
         }
     }
 
-    fn may_read(&self, dataset: &Dataset, system: &str, reader: usize, graph: &Graph) -> Result<(), String> {
+    fn may_read(&self, dataset: &Dataset, system: &str, reader: &Touch, graph: &Graph) -> Result<(), String> {
         let id = &dataset.id;
         let Some(subscriber) = dataset.subscribers.iter().find(|subscriber| subscriber.system == system) else {
             return Err(format!(
@@ -94,12 +94,17 @@ impl Rules {
                 None => "its subscription waits for the administrator".into(),
             };
             return Err(format!("`{system}` has no approval to read `{id}`: {reason}"));
-        } else if approved.len() == dataset.fields.len() {
-            return Ok(());
         }
         let is_approved =
             |name: &str| dataset.fields.iter().any(|it| approved.contains(&it.name) && it.is_called(name));
-        let mut consumers = graph.queues.iter().filter(|queue| queue.from == reader);
+        let is_all_approved = approved.len() == dataset.fields.len();
+        // The table may have more columns than the dataset, such as a field that was taken out of it.
+        let unapproved = match reader.fields.iter().find(|name| !is_approved(name)) {
+            None if is_all_approved => return Ok(()),
+            Some(name) if is_all_approved => format!("no approval for `{name}`, a column that is no field"),
+            _ => "approval for only some fields".into(),
+        };
+        let mut consumers = graph.queues.iter().filter(|queue| queue.from == reader.node);
         if consumers.all(|queue| queue.from_port == 0 && keeps_only(graph, queue.to, is_approved)) {
             return Ok(());
         }
@@ -107,7 +112,7 @@ impl Rules {
         let advice = format!(
             "let the reader feed only a `select` with fields=\"{fields}\", and neither use its `rejected` port"
         );
-        Err(format!("`{system}` has approval for only some fields of `{id}`; {advice}"))
+        Err(format!("`{system}` has {unapproved} of `{id}`; {advice}"))
     }
 }
 

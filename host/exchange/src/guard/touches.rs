@@ -19,6 +19,8 @@ pub(super) struct Touch<'a> {
     pub is_write: bool,
     /// `None` for free SQL, or anything else that could reach any table.
     pub table: Option<String>,
+    /// Those that the node gives out, once it is planned.
+    pub fields: Vec<String>,
 }
 
 /// The databases of an exchange.
@@ -63,7 +65,9 @@ impl<'a> Map<'a> {
             }
             for (connection, is_write, table) in uses {
                 match (self.party(connection, table.as_deref()), &self.gap) {
-                    (Some(party), _) => touches.push(Touch { node: position, party, is_write, table }),
+                    (Some(party), _) => {
+                        touches.push(Touch { node: position, party, is_write, table, fields: declared.fields.clone() })
+                    }
                     (None, Some(gap)) => {
                         let doubt = format!("cannot tell whether `{}` is a database of the exchange", connection.id);
                         problems.push(node.mistake("connection", format!("{doubt}: {gap}")));

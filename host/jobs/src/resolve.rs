@@ -104,7 +104,8 @@ impl Job {
                 Some(param) => Ok(Value::requested(name, text, self.folder(), param.within.as_deref())),
                 None => {
                     let open = self.params.iter().filter(|param| !param.fixed).map(|param| param.name.as_str());
-                    Err(unknown_name("parameter", name, open))
+                    let unknown = unknown_name("parameter", name, open);
+                    Err(format!("{unknown} (a request can set only a <param> of the <job> itself)"))
                 }
             };
             let value = value.map_err(|message| prepared.refuse(Problem::config(message)));

@@ -77,7 +77,9 @@ impl Schedule {
             Rule::Every(_) => {}
             Rule::Cron(pattern) => {
                 let advice = "write minute, hour, day of the month, month and day of the week, as in `0 2 * * *`";
-                let cron = parse(pattern).map_err(|error| format!("`cron` is `{pattern}`: {error}; {advice}"))?;
+                let cron = parse(pattern).map_err(|error| {
+                    format!("`cron` is `{pattern}`: {}; {advice}", error.to_string().trim_end_matches('.'))
+                })?;
                 cron.find_next_occurrence(&DateTime::UNIX_EPOCH, true)
                     .map_err(|_| format!("`cron` is `{pattern}`, and no day of the calendar matches that"))?;
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use flowgate_engine::{Catalog, Graph, Problem, Task, secrets};
 use flowgate_plugin_api::{near_match, unknown_name};
 
-use crate::{Given, Job, Launch, Leaf, Prepared};
+use crate::{Given, Job, Launch, Leaf, Prepared, Work};
 
 #[derive(Default)]
 #[non_exhaustive]
@@ -39,6 +39,7 @@ impl Job {
         }
         if only.is_none() && !given.untrusted {
             survey.note_unused(given, &used);
+            survey.note_overruled(given, self, "");
         }
         // A mistake may quote a secret that only a later task revealed as one.
         survey.mistakes.iter_mut().for_each(|mistake| mistake.message = secrets::redact(&mistake.message));
@@ -51,6 +52,22 @@ impl Survey<'_> {
     fn add(&mut self, mistake: Problem) {
         if !self.mistakes.contains(&mistake) {
             self.mistakes.push(mistake);
+        }
+    }
+
+    /// A step's own value wins over `-p`, which its user may not expect.
+    fn note_overruled(&mut self, given: &Given, job: &Job, prefix: &str) {
+        for step in &job.steps {
+            let path = format!("{prefix}{}", step.id);
+            for (name, value) in &step.params {
+                if given.params.contains_key(name) && !value.contains(&format!("${{{name}}}")) {
+                    let advice = format!("declare it in the job, and write value=\"${{{name}}}\"");
+                    self.warnings.push(format!("step `{path}` keeps its own `{name}`; for -p to reach it, {advice}"));
+                }
+            }
+            if let Work::Job { job, .. } = &step.work {
+                self.note_overruled(given, job, &format!("{path}/"));
+            }
         }
     }
 

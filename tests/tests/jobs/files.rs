@@ -54,3 +54,22 @@ fn jobs_that_nest_too_deep_or_multiply_are_refused() {
     assert!(!sandbox.path("out").exists());
     nest(7, 1).succeeds();
 }
+
+#[test]
+fn a_period_in_months_is_refused() {
+    for period in ["15M", "1month"] {
+        let sandbox = with_job(&format!(r#"<job><schedule every="{period}"/><step id="a" task="write.xml"/></job>"#));
+        call(&sandbox, "check job.xml").exits(2, &["write `m` for minutes"]);
+    }
+}
+
+#[test]
+fn a_step_that_overrules_a_given_parameter_says_so() {
+    let sandbox = with_job(
+        r#"<job><step id="own" task="write.xml"><param name="name" value="own"/></step>
+          <step id="open" task="write.xml"><param name="name" value="${name}-2"/></step></job>"#,
+    );
+    let outcome = call(&sandbox, "run job.xml -p name=given").exits(0, &["step `own` keeps its own `name`"]);
+    assert!(!outcome.stderr.contains("step `open` keeps"), "{}", outcome.stderr);
+    assert!(sandbox.path("out/own.csv").exists() && sandbox.path("out/given-2.csv").exists());
+}

@@ -7,11 +7,11 @@ CONSOLE := host/server/console
 SQL := --package flowgate-sql
 # The same goes for Temporal, which a single machine does not need. CLUSTER=no leaves it out of a build or a package.
 CLUSTER ?= yes
-TEMPORAL = --manifest-path host/cluster/Cargo.toml --target-dir $(TARGET)
+TEMPORAL := --package flowgate-cluster
 IF_CLUSTER = $(if $(filter no,$(CLUSTER)),@true)
 # Only the `odbc` plug-in needs a driver manager, so a machine with none builds the rest.
 NO_ODBC = $(shell pkg-config --exists odbc || echo --exclude flowgate-odbc)
-OTHERS = --workspace --exclude flowgate-sql $(NO_ODBC)
+OTHERS = --workspace --exclude flowgate-sql --exclude flowgate-cluster $(NO_ODBC)
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 

@@ -87,11 +87,16 @@ def scaling(bench: Bench, work_seconds: int) -> Iterator[tuple[str, str]]:
     rows, alone = work_seconds * RATE, 0.0
     for count in (1, 2, 4, 8):
         with bench.agents(f"of{count}", count, 1):
-            seconds = bench.seconds(f"of{count}", "task.xml", f"--partitions={PARTS}", f"-prows={rows}", f"-prate={RATE}")
+            seconds = bench.seconds(
+                f"of{count}", "task.xml", f"--partitions={PARTS}", f"-prows={rows}", f"-prate={RATE}"
+            )
         if (bench.folder / "out.csv").read_text().split()[1:] != [str(n) for n in range(rows)]:
             raise SystemExit(f"{count} agents wrote other rows")
         alone = alone or seconds
-        yield f"{PARTS} rate-limited parts, agents: {count}", f"{seconds:.1f} s, {alone / seconds / count:.0%} of linear"
+        yield (
+            f"{PARTS} rate-limited parts, agents: {count}",
+            f"{seconds:.1f} s, {alone / seconds / count:.0%} of linear",
+        )
 
 
 def main() -> None:

@@ -14,11 +14,11 @@ Examples:
   flowgate-cluster submit load.xml --partitions 8
   flowgate-cluster schedule nightly.xml
 
-Temporal is found as its own tools find it: by TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY, the
+Temporal is found as its own tools find it: by TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY, the \
 TEMPORAL_TLS_* variables, and the profiles of temporal.toml.";
 
 const RUN_FLAGS: &str = "\
-It also takes every flag of `flowgate run`, with the same meaning: -p NAME=VALUE, --date, --report, --log-file,
+It also takes every flag of `flowgate run`, with the same meaning: -p NAME=VALUE, --date, --report, --log-file, \
 --timeout, --memory, --threads, --dry-run, --resume, --backfill and the rest. See `flowgate run --help`.";
 
 /// Runs Flowgate's tasks and jobs on a pool of machines, through Temporal.

@@ -152,3 +152,21 @@ fn a_program_runs_again_only_if_its_step_has_retries() {
     let report = run.finish().exits(1, &["in doubt", "the program of step `once`"]).report;
     assert_eq!(report["steps"][1]["status"], "succeeded");
 }
+
+#[test]
+fn a_transient_error_in_the_commit_of_an_append_is_not_retried() {
+    let (pool, target) = (Pool::new(), Database::new(Kind::Sqlite));
+    target.sql("create table t (n integer)");
+    pool.task(&format!(
+        r#"<connection id="c" url="{}"/><reader id="in" type="generate" count="3"/>
+        <writer id="load" type="sqlite" from="in" connection="c" table="t" timeout="1s"/>"#,
+        target.url()
+    ));
+    let _reader = target.hold("begin; select count(*) from t");
+    let agent = pool.agent("a", &[]);
+    assert_eq!(
+        pool.submit(&["task.xml"]).exits(1, &["in doubt: it failed", "t (node `load`)"]).report["in_doubt"],
+        true
+    );
+    assert_eq!(agent.log().matches("task failed").count(), 1);
+}

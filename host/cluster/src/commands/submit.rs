@@ -26,6 +26,9 @@ pub async fn submit(options: &SubmitOptions, arguments: Vec<OsString>, server: &
     if let Some(flag) = Front::first_of(&arguments, &["--report", "--backfill"]).filter(|_| options.detach) {
         return Err(Problem::config(format!("{flag} needs the end of the run, and --detach does not wait for that")));
     }
+    if arguments.is_empty() {
+        return Err(Problem::config("name a task or a job, as in `flowgate-cluster submit task.xml`"));
+    }
     let mut front = Front::start(arguments)?;
     while let Some(package) = front.next_package().await {
         let job = package.job.clone();

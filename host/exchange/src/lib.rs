@@ -9,9 +9,8 @@ mod guard;
 mod ledger;
 mod model;
 
-pub use derive::{COLLECT_STEP, delivery_step};
 pub use file::grammar;
-pub use guard::govern;
+pub use guard::{Transfer, govern};
 pub use ledger::{Decision, Ledger, Subscription, Verdict};
 pub use model::{Dataset, Exchange, Field, Subscriber, System};
 

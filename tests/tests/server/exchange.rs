@@ -85,3 +85,18 @@ fn broken_rules_stop_their_jobs_until_they_are_mended() {
     std::fs::remove_file(sandbox.path("jobs/exchange.xml")).unwrap();
     server.wait_for("/api/overview", |overview| overview["has_exchange"] == false && overview["jobs"] == json!([]));
 }
+
+#[test]
+fn a_dataset_that_is_filled_by_hand_is_as_fresh_as_that_step() {
+    let fill = r#"<job><step id="fill"><task system="hr"><reader id="r" type="csv" path="staff.csv"/>
+        <writer id="w" type="sqlite" from="r" connection="centre" table="staff" create="true"/></task></step></job>"#;
+    let exchange = EXCHANGE.replace(r#" source-table="staff""#, "").replace(r#" url="sqlite:hr.db""#, "");
+    let mut sandbox = folder(&[("exchange.xml", &exchange), ("by-hand.xml", fill), ("staff.csv", "id\n1\n")]);
+    sandbox.set_variable("FLOWGATE_LOG", "error");
+    let server = Server::start(&sandbox, &[]);
+    let id = server.start_run("by-hand", Value::Null);
+    let started_at = &server.ended(&id, "succeeded")["steps"][0]["started_at"];
+    let expected = json!({ "job": "by-hand", "state": "succeeded", "last_success_at": started_at });
+    assert_eq!(server.get("/api/exchange")["datasets"][0]["freshness"], expected);
+    assert!(server.log(&id).contains("INFO"), "the server's log level reached the run");
+}

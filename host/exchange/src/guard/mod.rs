@@ -4,6 +4,7 @@ mod address;
 mod rules;
 mod table;
 mod touches;
+mod transfers;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use flowgate_engine::graph::{Declared, Guard, resolve_path};
 use flowgate_engine::{Element, Graph, Problem, Task, Value};
 use flowgate_plugin_api::description::Kind;
 pub(crate) use table::TableName;
+pub use transfers::Transfer;
 
 use crate::{Exchange, FILE_NAME, Ledger};
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use flowgate_engine::secrets;
-use flowgate_exchange::{Exchange, FILE_NAME, Ledger};
+use flowgate_exchange::{Exchange, FILE_NAME, Ledger, Transfer};
 use flowgate_jobs::Job;
 use listing::Listing;
 use parking_lot::{Mutex, RwLock};
@@ -48,6 +48,8 @@ pub struct Entry {
     /// Relative to the folder.
     pub file: PathBuf,
     pub is_derived: bool,
+    /// The datasets that its steps move, each with the step's path.
+    pub transfers: Vec<(String, Transfer)>,
     /// The parameters whose defaults must not be shown.
     pub secret_defaults: Vec<String>,
     pub problems: Vec<String>,

@@ -29,7 +29,9 @@ pub fn read(root: &Path, listing: &Listing, earlier: &Contents, catalog: &Catalo
         entries: Vec::new(),
         contents: Contents::default(),
     };
-    listing.xml_files().for_each(|path| secrets::apart(|| reader.file(path)));
+    // Jobs are read in the light of the exchange.
+    let (rules, others): (Vec<_>, Vec<_>) = listing.xml_files().partition(|path| *path == root.join(FILE_NAME));
+    rules.into_iter().chain(others).for_each(|path| secrets::apart(|| reader.file(path)));
 
     // A copy of a job's file does not take the name from the original.
     let had_name = |entry: &Entry| earlier.jobs.get(&entry.job.name).is_some_and(|old| old.file == entry.file);
@@ -87,33 +89,36 @@ impl Reader<'_> {
     fn exchange(&mut self, path: &Path) {
         let rules = Exchange::load(path)
             .and_then(|exchange| Ok(Rules { ledger: exchange.ledger().map_err(|problem| vec![problem])?, exchange }));
-        match &rules {
-            Ok(Rules { exchange, ledger }) => {
-                exchange.jobs(ledger).into_iter().for_each(|job| self.entry(job, true, &[]))
-            }
+        let (jobs, problems) = match &rules {
+            Ok(Rules { exchange, ledger }) => (exchange.jobs(ledger), Vec::new()),
             Err(problems) => {
-                self.broken(path, problems);
                 let derived = self.earlier.jobs.values().filter(|entry| entry.is_derived);
-                derived.for_each(|entry| self.entry(entry.job.clone(), true, problems));
+                (derived.map(|entry| entry.job.clone()).collect(), problems.clone())
             }
-        }
+        };
+        self.broken(path, &problems);
         self.contents.rules = Some(rules.map_err(|problems| self.texts(&problems).join("\n")));
+        jobs.into_iter().for_each(|job| self.entry(job, true, &problems));
     }
 
     fn entry(&mut self, job: Job, is_derived: bool, faults: &[Problem]) {
         let is_runnable = faults.is_empty();
-        let mistakes = self.mistakes_in_steps(&job);
+        // The survey also finds the secrets of its tasks.
+        let survey = job.survey(&Given { date: Utc::now(), ..Given::default() }, self.catalog, None, govern);
+        let mut transfers = Vec::new();
+        for (leaf, _, graph) in &survey.tasks {
+            let moved = self.contents.rules.iter().flatten().flat_map(|rules| rules.exchange.transfers(graph));
+            transfers.extend(moved.map(|transfer| (leaf.path.clone(), transfer)));
+        }
+        let mistakes = self.mistakes_of_any_run(&job, survey.mistakes);
         let problems = self.texts(if is_runnable { &mistakes } else { faults });
         let file = self.relative(&job.file).into();
         let is_secret = |param: &&Param| param.secret || param.default.as_deref().is_some_and(holds_secret);
         let secret_defaults = job.params.iter().filter(is_secret).map(|param| param.name.clone()).collect();
-        self.entries.push(Entry { job, file, is_derived, secret_defaults, problems, is_runnable });
+        self.entries.push(Entry { job, file, is_derived, transfers, secret_defaults, problems, is_runnable });
     }
 
-    /// Those that any run would meet. Seeking them also finds the secrets of its tasks.
-    fn mistakes_in_steps(&self, job: &Job) -> Vec<Problem> {
-        let given = Given { date: Utc::now(), ..Given::default() };
-        let mut mistakes = job.survey(&given, self.catalog, None, govern).mistakes;
+    fn mistakes_of_any_run(&self, job: &Job, mut mistakes: Vec<Problem>) -> Vec<Problem> {
         let left_to_requests = job.params.iter().filter(|param| param.default.is_none() && job.schedule.is_none());
         let places: Vec<_> = left_to_requests.map(|param| &param.place).collect();
         mistakes.retain(|mistake| self.checks_tasks && !places.contains(&&mistake.place));

@@ -59,11 +59,12 @@ CREATE TABLE totals (
     PRIMARY KEY (job, status)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE step_successes (
-    job TEXT NOT NULL,
-    step TEXT NOT NULL,
+CREATE TABLE transfers (
+    dataset TEXT NOT NULL,
+    -- Empty for the way into the centre.
+    subscriber TEXT NOT NULL,
     started_at INTEGER NOT NULL,
-    PRIMARY KEY (job, step)
+    PRIMARY KEY (dataset, subscriber)
 ) STRICT, WITHOUT ROWID;
 
 -- Webhook calls that are still to be made. `hook` is a digest, since a URL may be a secret.

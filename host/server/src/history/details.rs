@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use flowgate_engine::Report;
+use flowgate_exchange::Transfer;
 use flowgate_jobs::JobReport;
 use rusqlite::Connection;
 use serde_json::Value;
@@ -40,11 +41,16 @@ pub fn append_to_log(database: &Connection, run: i64, line: &str) -> Result<()> 
     database.change(sql, (run, line)).map(drop)
 }
 
-/// When the step last started and then succeeded.
-pub fn step_success(database: &Connection, job: &str, step: &str) -> Result<Option<Moment>> {
-    database.value("SELECT started_at FROM step_successes WHERE job = ? AND step = ?", (job, step))
+/// When the last step started that made the transfer.
+pub fn last_transfer(database: &Connection, transfer: &Transfer) -> Result<Option<Moment>> {
+    database.value("SELECT started_at FROM transfers WHERE dataset = ? AND subscriber = ?", key(transfer))
 }
 
-pub fn store_step_success(database: &Connection, job: &str, step: &str, started_at: Moment) -> Result<()> {
-    database.change("REPLACE INTO step_successes VALUES (?, ?, ?)", (job, step, started_at)).map(drop)
+pub fn store_transfer(database: &Connection, transfer: &Transfer, started_at: Moment) -> Result<()> {
+    let (dataset, subscriber) = key(transfer);
+    database.change("REPLACE INTO transfers VALUES (?, ?, ?)", (dataset, subscriber, started_at)).map(drop)
+}
+
+fn key(transfer: &Transfer) -> (&str, &str) {
+    (&transfer.dataset, transfer.subscriber.as_deref().unwrap_or_default())
 }

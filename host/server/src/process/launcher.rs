@@ -60,6 +60,8 @@ impl Launcher {
         locks::hold(&lock)?;
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).arg("--").arg(file).current_dir(&self.root).env(PLUGIN_PATH, &self.plugin_path);
+        // The level of the server's own log must not thin out those of its runs.
+        command.env_remove("FLOWGATE_LOG");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(lock).spawn()
     }
 

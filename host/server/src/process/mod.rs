@@ -32,7 +32,7 @@ pub fn supervise(server: &Server, start: Start) {
     let job = entry.is_derived.then(|| run.job.clone());
     let request =
         Request { params, untrusted: true, date: Some(run.date.time()), resume: resumes, job, ..Request::default() };
-    let (mut recorder, started) = (Recorder::new(&run, entry.is_derived), Instant::now());
+    let (mut recorder, started) = (Recorder::new(&run, &entry), Instant::now());
     let outcome = server.launcher.launch(run.id, &entry.file).and_then(|mut child| {
         let followed = follow(server, &run, &mut child, &request, &mut recorder);
         if followed.is_err() {

@@ -9,6 +9,7 @@ use flowgate_jobs::{Attempt, JobReport, StepReport};
 use rusqlite::Connection;
 
 use crate::error::Result;
+use crate::folder::Entry;
 use crate::history::runs::Run;
 use crate::history::{History, Moment, details};
 
@@ -20,8 +21,7 @@ const LOG_BYTES: usize = 4 << 20;
 
 pub struct Recorder<'a> {
     run: &'a Run,
-    /// Whether to remember when each step last succeeded.
-    tracks_freshness: bool,
+    entry: &'a Entry,
     report: Option<JobReport>,
     is_finished: bool,
     /// The attempts in progress, by step.
@@ -42,10 +42,10 @@ struct Unstored {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(run: &'a Run, tracks_freshness: bool) -> Self {
+    pub fn new(run: &'a Run, entry: &'a Entry) -> Self {
         let (report, is_finished, attempts, logged_bytes, lines_left_out, unstored) = Default::default();
         let stored_at = Instant::now();
-        Self { run, tracks_freshness, report, is_finished, attempts, logged_bytes, lines_left_out, unstored, stored_at }
+        Self { run, entry, report, is_finished, attempts, logged_bytes, lines_left_out, unstored, stored_at }
     }
 
     pub fn take(&mut self, event: Event) {
@@ -65,7 +65,7 @@ impl<'a> Recorder<'a> {
             Event::Progress { step, report } => drop(self.unstored.task_reports.insert(step, *report)),
             Event::StepEnded { step, attempt } => {
                 self.attempts.remove(&step);
-                if self.tracks_freshness && attempt.status == Status::Succeeded {
+                if attempt.status == Status::Succeeded {
                     let started_at = attempt.started_at.parse().ok().or(self.run.started_at);
                     self.unstored.successes.extend(started_at.map(|at| (step.clone(), at)));
                 }
@@ -135,7 +135,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn store(&self, database: &Connection) -> Result<()> {
-        let (Run { id, job, .. }, unstored) = (self.run, &self.unstored);
+        let (Run { id, .. }, unstored) = (self.run, &self.unstored);
         // A refusal has no steps, and must not replace the report that a resumed run started out with.
         if let Some(report) = self.report.as_ref().filter(|report| unstored.has_step_changed && !report.is_refusal()) {
             let mut report = report.clone();
@@ -146,7 +146,8 @@ impl<'a> Recorder<'a> {
             details::store_task_report(database, *id, step, report)?;
         }
         for (step, started_at) in &unstored.successes {
-            details::store_step_success(database, job, step, *started_at)?;
+            let mut moved = self.entry.transfers.iter().filter(|(path, _)| path == step);
+            moved.try_for_each(|(_, transfer)| details::store_transfer(database, transfer, *started_at))?;
         }
         unstored.lines.iter().try_for_each(|line| details::append_to_log(database, *id, line))
     }

@@ -3,7 +3,7 @@
 use axum::response::Response;
 use chrono::Utc;
 use flowgate_engine::Status;
-use flowgate_exchange::{COLLECT_STEP, Dataset, Decision, Verdict, delivery_step};
+use flowgate_exchange::{Dataset, Decision, Transfer, Verdict};
 use rusqlite::Connection;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -32,24 +32,8 @@ pub fn show(server: &Server, _: &Call) -> Result<Response> {
 }
 
 fn dataset(database: &Connection, contents: &Contents, dataset: &Dataset) -> Result<Value> {
-    let (name, ledger) = (dataset.job_name(), &contents.rules()?.ledger);
-    let entry = contents.jobs.get(&name).filter(|entry| entry.is_derived);
-    let job = entry.map(|entry| Summary::of(database, entry, Moment::now())).transpose()?;
-    let last_run = job.as_ref().and_then(|job| job.activity.last_run.as_ref());
-    let report = last_run.map(|run| details::job_report(database, run.id)).transpose()?.flatten();
-    let freshness = |step: &str| -> Result<Value> {
-        let has_step = entry.is_some_and(|entry| entry.job.steps.iter().any(|known| known.id == step));
-        let has_succeeded =
-            report.iter().filter_map(|report| report.step(step)).any(|step| step.status == Status::Succeeded);
-        let state = job
-            .as_ref()
-            .map(|job| if job.state == State::Failed && has_succeeded { State::Succeeded } else { job.state });
-        Ok(json!({
-            "job": has_step.then_some(&name),
-            "state": state.filter(|_| has_step),
-            "last_success_at": details::step_success(database, &name, step)?,
-        }))
-    };
+    let ledger = &contents.rules()?.ledger;
+    let freshness = |subscriber| freshness(database, contents, &Transfer { dataset: dataset.id.clone(), subscriber });
     let subscriptions = dataset.subscribers.iter().map(|subscriber| {
         let subscription = ledger.subscription(dataset, subscriber);
         Ok(json!({
@@ -57,7 +41,7 @@ fn dataset(database: &Connection, contents: &Contents, dataset: &Dataset) -> Res
             "fields": subscription.fields,
             "approved_fields": subscription.approved_fields,
             "state": subscription.state,
-            "freshness": freshness(&delivery_step(&subscriber.system))?,
+            "freshness": freshness(Some(subscriber.system.clone()))?,
         }))
     });
     Ok(json!({
@@ -67,9 +51,23 @@ fn dataset(database: &Connection, contents: &Contents, dataset: &Dataset) -> Res
         "key": dataset.key,
         "fields": dataset.fields.iter().map(|field| json!({ "name": field.name, "type": field.type_name })).collect::<Value>(),
         "producer": dataset.producer,
-        "freshness": freshness(COLLECT_STEP)?,
+        "freshness": freshness(None)?,
         "subscriptions": subscriptions.collect::<Result<Value>>()?,
     }))
+}
+
+fn freshness(database: &Connection, contents: &Contents, transfer: &Transfer) -> Result<Value> {
+    let last_success_at = details::last_transfer(database, transfer)?;
+    let steps = contents.jobs.values().flat_map(|entry| entry.transfers.iter().map(move |step| (entry, step)));
+    let maker = steps.filter(|(_, (_, made))| made == transfer).min_by_key(|(entry, _)| !entry.is_derived);
+    let Some((entry, (step, _))) = maker else {
+        return Ok(json!({ "job": null, "state": null, "last_success_at": last_success_at }));
+    };
+    let job = Summary::of(database, entry, Moment::now())?;
+    let report = job.activity.last_run.map(|run| details::job_report(database, run.id)).transpose()?.flatten();
+    let has_succeeded = report.is_some_and(|report| report.step(step).is_some_and(|it| it.status == Status::Succeeded));
+    let state = if job.state == State::Failed && has_succeeded { State::Succeeded } else { job.state };
+    Ok(json!({ "job": job.name, "state": state, "last_success_at": last_success_at }))
 }
 
 fn decision(decision: &Decision) -> Value {

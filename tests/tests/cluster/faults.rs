@@ -76,33 +76,32 @@ fn an_attempt_that_wakes_after_its_timeout_commits_nothing() {
 }
 
 #[test]
-fn an_agent_lost_while_it_commits_an_append_leaves_the_step_in_doubt() {
-    let (pool, target) = (Pool::new(), Database::new(Kind::Sqlite));
-    target.sql("create table t (n integer)");
-    pool.task(&format!(
-        r#"<connection id="c" url="{}"/><reader id="in" type="generate" count="3"/>
-        <writer id="load" type="sqlite" from="in" connection="c" table="t"/>"#,
-        target.url()
-    ));
-    pool.write(
-        "job.xml",
-        r#"<job><step id="s" task="task.xml" retries="3"/><step id="next" exec="true" after="s"/></job>"#,
-    );
-    // A reader holds up SQLite's commit, and nothing before it.
-    let reader = target.hold("begin; select count(*) from t");
-    let doomed = pool.agent("doomed", &[]);
-    let run = pool.start(&["job.xml", SOON_LOST]);
-    let id = run.run_id();
-    wait_until("it commits", || pool.temporal.history(&id).contains("venture"));
-    doomed.signal("KILL");
-    let other = pool.agent("other", &[]);
-    let report =
-        run.finish().exits(1, &["in doubt: agent `doomed` was lost", "check what became of: t (node `load`)"]).report;
-    drop(reader);
-    let attempts = report["steps"][0]["attempts"].as_array().unwrap();
-    assert_eq!((attempts.len(), &attempts[0]["in_doubt"]), (1, &true.into()));
-    assert_eq!(report["steps"][1]["status"], "skipped");
-    assert!(!other.log().contains(&id), "{}", other.log());
+fn an_agent_or_a_process_lost_while_it_commits_an_append_leaves_the_step_in_doubt() {
+    for (is_agent, cause) in [(true, "in doubt: agent `doomed` was lost"), (false, "in doubt: it failed")] {
+        let (pool, target) = (Pool::new(), Database::new(Kind::Sqlite));
+        target.sql("create table t (n integer)");
+        pool.task(&format!(
+            r#"<connection id="c" url="{}"/><reader id="in" type="generate" count="3"/>
+            <writer id="load" type="sqlite" from="in" connection="c" table="t"/>"#,
+            target.url()
+        ));
+        let steps = r#"<step id="s" task="task.xml" retries="3"/><step id="next" exec="true" after="s"/>"#;
+        pool.write("job.xml", format!("<job>{steps}</job>"));
+        // A reader holds up SQLite's commit, and nothing before it.
+        let _reader = target.hold("begin; select count(*) from t");
+        let doomed = pool.agent("doomed", &[]);
+        let run = pool.start(&["job.xml", SOON_LOST]);
+        let id = run.run_id();
+        wait_until("it commits", || pool.temporal.history(&id).contains("venture"));
+        let family = doomed.family();
+        signal(family[if is_agent { 0 } else { family.len() - 1 }], "KILL");
+        let other = pool.agent("other", &[]);
+        let report = run.finish().exits(1, &[cause, "check what became of: t (node `load`)"]).report;
+        let attempts = report["steps"][0]["attempts"].as_array().unwrap();
+        assert_eq!((attempts.len(), &attempts[0]["in_doubt"]), (1, &true.into()));
+        assert_eq!(report["steps"][1]["status"], "skipped");
+        assert!(!other.log().contains(&id), "{}", other.log());
+    }
 }
 
 #[test]
@@ -151,22 +150,4 @@ fn a_program_runs_again_only_if_its_step_has_retries() {
     let _other = pool.agent("other", &[]);
     let report = run.finish().exits(1, &["in doubt", "the program of step `once`"]).report;
     assert_eq!(report["steps"][1]["status"], "succeeded");
-}
-
-#[test]
-fn a_transient_error_in_the_commit_of_an_append_is_not_retried() {
-    let (pool, target) = (Pool::new(), Database::new(Kind::Sqlite));
-    target.sql("create table t (n integer)");
-    pool.task(&format!(
-        r#"<connection id="c" url="{}"/><reader id="in" type="generate" count="3"/>
-        <writer id="load" type="sqlite" from="in" connection="c" table="t" timeout="1s"/>"#,
-        target.url()
-    ));
-    let _reader = target.hold("begin; select count(*) from t");
-    let agent = pool.agent("a", &[]);
-    assert_eq!(
-        pool.submit(&["task.xml"]).exits(1, &["in doubt: it failed", "t (node `load`)"]).report["in_doubt"],
-        true
-    );
-    assert_eq!(agent.log().matches("task failed").count(), 1);
 }

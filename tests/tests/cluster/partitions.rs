@@ -166,3 +166,36 @@ fn every_source_that_can_split_gives_the_rows_of_a_local_run() {
         assert_eq!(remote.report["committed"], local.report["committed"]);
     }
 }
+
+#[test]
+fn an_agent_lost_while_it_publishes_an_append_leaves_the_run_in_doubt_even_if_that_is_cancelled() {
+    let started = [false, true].map(|is_cancelled| {
+        let (pool, target) = (Pool::new(), Database::new(Kind::Sqlite));
+        target.sql("create table t (n integer)");
+        pool.task(&format!(
+            r#"<connection id="c" url="{}"/><reader id="in" type="generate" count="4"/>
+            <writer id="load" type="sqlite" from="in" connection="c" table="t" stage-in="folder"/>"#,
+            target.url()
+        ));
+        let reader = target.hold("begin; select count(*) from t");
+        let doomed = pool.agent("doomed", &["--label", "x"]);
+        let run = pool.start(&["task.xml", "--partitions", "2", "--label", "x", SOON_LOST]);
+        let id = run.run_id();
+        wait_until("it commits", || pool.temporal.history(&id).contains("venture"));
+        wait_until("that is on record", || pool.files().iter().any(|file| file.contains("decision")));
+        doomed.signal("KILL");
+        (run, pool.agent("bystander", &[]), reader, target, pool, is_cancelled)
+    });
+    for (run, _bystander, reader, _target, pool, is_cancelled) in started {
+        let id = run.run_id();
+        wait_until("the agent is lost", || pool.temporal.history(&id).contains("TIMEOUT_TYPE_HEARTBEAT"));
+        drop(reader);
+        if is_cancelled {
+            pool.cluster(&["cancel", &id, "--detach"]).succeeds();
+            wait_until("it is winding up", || pool.temporal.history(&id).contains("discard"));
+        }
+        let _other = pool.agent("other", &["--label", "x"]);
+        assert_eq!(run.finish().exits(1, &["in doubt"]).report["in_doubt"], true);
+        pool.assert_holds_only(&["task.xml"]);
+    }
+}

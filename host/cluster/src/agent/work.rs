@@ -208,7 +208,7 @@ impl Work<'_> {
         if attempt.status == Status::Cancelled && !self.is_asked_to_stop.load(Ordering::Relaxed) {
             return None;
         }
-        // A commit whose connection broke may have taken effect. Publishing keeps its own record of that.
+        // A commit in which the process was killed may have taken effect. Publishing keeps its own record of that.
         if attempt.transient && !grants.unrepeatable.is_empty() && self.assignment.duty == Duty::Whole {
             workflow::put_in_doubt(&mut attempt, "it failed", &grants.unrepeatable);
         }

@@ -53,6 +53,25 @@ impl<'a> Dispatcher<'a> {
 
     /// Has an agent do the duty, and another if that one is lost, as far as that is safe.
     pub async fn assign(&self, duty: Duty, stop: &WorkflowCancellationToken) -> Attempt {
+        let mut doubt = None;
+        let mut attempt = self.assign_until_answered(duty, stop, &mut doubt).await;
+        // Only a later publication that has run to its end knows better.
+        let is_settled = attempt.report.is_some() && attempt.status != Status::Cancelled;
+        if let Some((agent, effects)) = doubt.filter(|_| !is_settled) {
+            attempt = Attempt::default();
+            put_in_doubt(&mut attempt, &format!("agent `{agent}` was lost"), &effects);
+            attempt.agent = Some(agent);
+        }
+        attempt
+    }
+
+    /// `doubt` gets an agent that was lost after leave for what must not be done twice, and those effects.
+    async fn assign_until_answered(
+        &self,
+        duty: Duty,
+        stop: &WorkflowCancellationToken,
+        doubt: &mut Option<(String, Vec<String>)>,
+    ) -> Attempt {
         let cancelled = || Attempt::cancelled(&stop.reason().unwrap_or_else(|| "cancelled".into()));
         let (mut losses, mut postponements) = (0, 0);
         while losses < MOST_LOSSES {
@@ -83,16 +102,14 @@ impl<'a> Dispatcher<'a> {
                 Err(error) => agent_of(&error),
             };
             losses += 1;
-            let effects = self.ctx.state_mut(|run| run.ventures.remove(&number));
-            // Publishing keeps its own record, from which the next agent learns how far it got.
-            let can_tell = matches!(duty, Duty::Publish(_)) && !stop.is_cancelled() && losses < MOST_LOSSES;
-            if let Some(effects) = effects.filter(|_| !can_tell) {
-                let mut attempt = Attempt::default();
-                put_in_doubt(&mut attempt, &format!("agent `{agent}` was lost"), &effects);
-                attempt.agent = Some(agent);
-                return attempt;
+            self.lost.borrow_mut().push(agent.clone());
+            if let Some(effects) = self.ctx.state_mut(|run| run.ventures.remove(&number)) {
+                *doubt = Some((agent, effects));
+                // Publishing keeps its own record, from which the next agent learns how far it got.
+                if !matches!(duty, Duty::Publish(_)) {
+                    return cancelled();
+                }
             }
-            self.lost.borrow_mut().push(agent);
         }
         let message = format!("its agent was lost {MOST_LOSSES} times; it may be what brings them down");
         Attempt::failed(&Problem::new(ErrorClass::Internal, message))

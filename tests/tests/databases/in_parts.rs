@@ -1,7 +1,7 @@
 //! Databases as the source and the target of a run in parts.
 
 use flowgate_tests::InParts;
-use flowgate_tests::processes::{children_of, signal, wait_until};
+use flowgate_tests::processes::{children_of, is_alive, signal, wait_until};
 
 use crate::rig::{AS_CLIENT, Findings, ITEM, OLD, Rig, printing, sorted, writer};
 
@@ -205,4 +205,27 @@ fn the_cursor_of_a_side_that_is_read_whole_moves_at_publication(db: Rig) {
     in_parts(&db, &nodes).stage(2);
     assert_eq!(in_parts(&db, &nodes).run(2).succeeds().stdout, OLD);
     assert_eq!(db.run(&nodes).succeeds().stdout, "");
+}
+
+test_on!(sqlite: a_publication_whose_command_is_killed_in_its_commit_is_repeated_or_in_doubt);
+fn a_publication_whose_command_is_killed_in_its_commit_is_repeated_or_in_doubt(db: Rig) {
+    let new = "4|d|40\n5|e|50\n";
+    for (mode, is_in_doubt) in [("replace", false), ("append", true)] {
+        db.create_items();
+        let run = in_parts(&db, &(db.input(ITEM, new) + &writer(&format!(r#"mode="{mode}""#))));
+        let tokens = run.stage(2);
+        // A reader holds up SQLite's commit, and nothing before it.
+        let reader = db.hold("begin; select count(*) from items");
+        let mut command = run.start(&["publish", "--token", &tokens.join(",")]);
+        wait_until("it commits", || run.staging().join("decision.json").exists());
+        let worker = children_of(command.id())[0];
+        command.kill().and_then(|()| command.wait()).unwrap();
+        wait_until("its worker has ended", || !is_alive(worker));
+        drop(reader);
+        let again = run.publish(&tokens).exits(i32::from(is_in_doubt), &["items"]);
+        assert_eq!(again.report["parts"]["in_doubt"], is_in_doubt);
+        assert_eq!(db.items(), if is_in_doubt { OLD } else { new });
+        run.discard();
+        db.sql("drop table items");
+    }
 }

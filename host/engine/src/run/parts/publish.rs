@@ -33,7 +33,10 @@ pub fn run(mut crew: Crew, path: &Path, tokens: &[String]) -> Report {
     let mut report = conclude(crew, assembled, PartsReport { count: folder.header.count, ..PartsReport::default() });
     cover_whole_run(&mut report, &folder);
     if shared.parts.get().is_some_and(|context| context.has_decided.load(Ordering::Relaxed)) {
-        if let Err(problem) = folder.write_once(OUTCOME, &report) {
+        // A cancellation, as when its agent is killed, counts as a death: the next publication must not inherit it.
+        if report.status != Status::Cancelled
+            && let Err(problem) = folder.write_once(OUTCOME, &report)
+        {
             log::warn!("{problem}; to publish again would end in doubt");
         }
     } else if let Err(problem) = adopt_earlier_outcome(&mut report, &folder) {

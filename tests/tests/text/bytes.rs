@@ -137,3 +137,10 @@ fn a_header_may_be_longer_than_the_sample() {
     let content = line(&"name".repeat(10)) + &line("");
     assert!(read(content.replace(',', ";"), r#"type="csv""#).succeeds().stdout == content);
 }
+
+#[test]
+fn a_title_is_quoted_in_the_log_and_not_in_the_report() {
+    let outcome = read("Ada Lovelace\nid,name\n1,a\n2,b\n", r#"type="csv""#).exits(0, &["Ada Lovelace"]);
+    let report = outcome.report.to_string();
+    assert!(report.contains("above the header") && !report.contains("Lovelace"), "{report}");
+}

@@ -97,10 +97,9 @@ impl Component for CsvReader {
                 format.reading.narrow(&mut file, range, encoding::decoded(Box::new(bytes), encoding));
             }
             if let Some(title) = title {
-                log::warn!(
-                    "{}: the lines above the header are passed over, from {title}; set `skip` if that is right",
-                    file.name
-                );
+                // It may be a row, and warnings travel with the report, as into a pool's history.
+                log::info!("{} starts with {title}", file.name);
+                log::warn!("{}: the lines above the header are passed over; set `skip` if that is right", file.name);
             }
             let records = |parser| CsvRecords { parser, encoding, max_record_bytes: format.reading.max_record_bytes() };
             let table = table.clone().with_lines(origin.needs_lines());

@@ -55,6 +55,7 @@ fn an_agent_is_killed_in_mid_partition() {
     let load = Load::in_mid_partition(Pool::new());
     load.slow.signal("KILL");
     let outcome = load.run.finish().exits(0, &["agent `slow` was lost"]);
+    assert_eq!(outcome.report["warnings"].as_array().map(Vec::len), Some(1));
     assert_eq!(outcome.counts("table")[1], u64::from(ROWS));
     assert_holds(&load.pool, &load.target, ROWS);
 }

@@ -1,6 +1,7 @@
 //! Gives a step's duties to agents, and decides what follows when one is lost.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
@@ -134,10 +135,9 @@ impl<'a> Dispatcher<'a> {
         }
         if let Some(report) = &mut attempt.report {
             report.parts = None;
-            let losses = self.lost.into_inner().into_iter();
-            report
-                .warnings
-                .extend(losses.map(|agent| format!("agent `{agent}` was lost, and its work was done again")));
+            let sequel = if attempt.status == Status::Succeeded { ", and its work was done again" } else { "" };
+            let lost = BTreeSet::from_iter(self.lost.into_inner());
+            report.warnings.extend(lost.iter().map(|agent| format!("agent `{agent}` was lost{sequel}")));
         }
         attempt
     }
